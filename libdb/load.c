@@ -189,7 +189,7 @@ static int check_counts(struct db_epoch *epoch, struct error *error)
 static void replace_unknown_values(struct db_epoch *epoch)
 {
 	vec_for_each(image, &epoch->images) {
-		if (image->kind > DB_IMAGE_TEXT_COPY)
+		if (image->kind > DB_IMAGE_UNSEEN)
 			image->kind = DB_IMAGE_UNKNOWN;
 		if (image->identity.state > DB_UNNAMED)
 			image->identity.state = DB_UNREADABLE;

@@ -14,7 +14,18 @@ enum db_image_kind {
 	DB_IMAGE_ANON = 5,    /* address 0 of one process */
 	/* the file's lowest executable segment, copied to anonymous pages */
 	DB_IMAGE_TEXT_COPY = 6,
+	/*
+	 * No code, and no samples: CPU time that the source could not sample, in periods of an
+	 * event that counts time. It is the only frame of its stack, and the offset is 0.
+	 */
+	DB_IMAGE_UNSEEN = 7,
 };
+
+/* Such an image is one row of a report, under its name, and there is nothing to identify. */
+static inline bool db_kind_has_no_code(enum db_image_kind kind)
+{
+	return kind == DB_IMAGE_UNKNOWN || kind == DB_IMAGE_UNSEEN;
+}
 
 /* Whether the recorder learned what an image contains, or why not. */
 enum db_identity_state {
@@ -105,6 +116,19 @@ enum db_stack_end {
 
 /* The name of a tally that counts lost samples is this, then the cause. */
 #define DB_LOST_PREFIX "lost."
+
+/*
+ * The name of a tally of CPU time that was not sampled is this, then the cause. Under an event that
+ * counts time, the same time is also in rows of a DB_IMAGE_UNSEEN, for each program.
+ */
+#define DB_UNSEEN_PREFIX "unseen_ns."
+#define DB_UNSEEN_KERNEL DB_UNSEEN_PREFIX "kernel" /* the user may not sample the kernel */
+#define DB_UNSEEN_BRIEF DB_UNSEEN_PREFIX "brief"   /* tasks ended in the middle of a period */
+#define DB_UNSEEN_HIDDEN DB_UNSEEN_PREFIX "hidden" /* set-user-ID and unreadable programs */
+
+/* The names of a DB_IMAGE_UNSEEN: for the first of those causes, and for the others. */
+#define DB_KERNEL_NOT_SAMPLED "[kernel, not sampled]"
+#define DB_NOT_SAMPLED "[not sampled]"
 
 /* The tally of samples that the recorder was asked to leave out. */
 #define DB_FILTERED "filtered"

@@ -98,7 +98,7 @@ static enum wait judge_image(struct reading *reading, const struct db_image *ima
 	/* An address is named by its whole generation, so until that ends its name can change. */
 	if (may_get_names(reading, image) && reading->pass->now_ns < end_ns + GENERATION_LAG_NS)
 		return WAIT_FOR_JIT;
-	if (image->identity.state == DB_PENDING && image->kind != DB_IMAGE_UNKNOWN &&
+	if (image->identity.state == DB_PENDING && !db_kind_has_no_code(image->kind) &&
 	    reading->pass->recording && !reading->followed->final)
 		return WAIT_FOR_IDENTITY;
 	return NO_WAIT;

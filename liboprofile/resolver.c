@@ -25,6 +25,7 @@ static const struct {
 	[DB_IMAGE_VDSO] = { SYM_FILE, SPACE_USER },
 	[DB_IMAGE_ANON] = { SYM_JIT, SPACE_ANON },
 	[DB_IMAGE_TEXT_COPY] = { SYM_TEXT_COPY, SPACE_USER },
+	[DB_IMAGE_UNSEEN] = { SYM_FILE, SPACE_USER },
 };
 
 static const char *const why_unidentified[] = {
@@ -358,7 +359,7 @@ const struct profile_symbol *resolver_symbol(struct resolver *resolver, struct s
 					     const struct db_image *recorded, u64 offset)
 {
 	bool generated = recorded->kind == DB_IMAGE_ANON;
-	bool opaque = !generated && (resolver->images_only || recorded->kind == DB_IMAGE_UNKNOWN ||
+	bool opaque = !generated && (resolver->images_only || db_kind_has_no_code(recorded->kind) ||
 				     recorded->identity.state == DB_UNNAMED);
 
 	if (opaque)

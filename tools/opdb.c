@@ -10,9 +10,10 @@
 #include "tools/merge.h"
 
 static const char *const kind_names[] = {
-	[DB_IMAGE_UNKNOWN] = "unknown",	    [DB_IMAGE_FILE] = "file", [DB_IMAGE_KERNEL] = "kernel",
-	[DB_IMAGE_MODULE] = "module",	    [DB_IMAGE_VDSO] = "vdso", [DB_IMAGE_ANON] = "anon",
-	[DB_IMAGE_TEXT_COPY] = "text_copy",
+	[DB_IMAGE_UNKNOWN] = "unknown",	    [DB_IMAGE_FILE] = "file",
+	[DB_IMAGE_KERNEL] = "kernel",	    [DB_IMAGE_MODULE] = "module",
+	[DB_IMAGE_VDSO] = "vdso",	    [DB_IMAGE_ANON] = "anon",
+	[DB_IMAGE_TEXT_COPY] = "text_copy", [DB_IMAGE_UNSEEN] = "unseen",
 };
 
 static const char *const state_names[] = {

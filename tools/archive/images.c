@@ -268,7 +268,7 @@ void archive_image(struct archive *archive, const struct sym_search *search, str
 	struct digest key = key_of(image);
 	struct db_identity *identity;
 
-	if (image->kind == DB_IMAGE_UNKNOWN || image->identity.state == DB_UNNAMED ||
+	if (db_kind_has_no_code(image->kind) || image->identity.state == DB_UNNAMED ||
 	    (image->kind == DB_IMAGE_ANON &&
 	     (!copying.wanted.digest || search->original || archive->listing)))
 		return;
