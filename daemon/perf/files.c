@@ -272,3 +272,15 @@ struct image *files_image(struct files *files, struct mapped_file *file, const s
 	image_unref(TAKE_AND_SET(file->image, image_ref(version->image)));
 	return file->image;
 }
+
+struct image *files_find_image(struct files *files, struct mapped_file *file,
+			       const struct task *task, u64 time_ns UNUSED)
+{
+	return files_image(files, file, task);
+}
+
+void files_note_mapping(struct files *files, struct mapped_file *file,
+			const struct task *task UNUSED)
+{
+	version_of(files, file);
+}

@@ -42,4 +42,11 @@ struct files {
 /* The image for a sample of @task, which @file holds on to. NULL when out of memory. */
 struct image *files_image(struct files *files, struct mapped_file *file, const struct task *task);
 
+/* The same for a sample at @time_ns. */
+struct image *files_find_image(struct files *files, struct mapped_file *file,
+			       const struct task *task, u64 time_ns);
+
+/* @task has just mapped @file. From now on, a write can be told from other changes. */
+void files_note_mapping(struct files *files, struct mapped_file *file, const struct task *task);
+
 void files_free(struct files *files);
