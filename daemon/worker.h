@@ -28,8 +28,10 @@ struct worker_job {
 
 	/* The version. Either the file's state when it was sampled, ... */
 	u64 size, mtime_ns, ctime_ns;
-	/* ... or the CLOCK_REALTIME of its mapping, after which it must not have been written. */
-	u64 mapped_ns;
+	/* ... or when, by CLOCK_REALTIME, it was mapped and was first sampled. */
+	u64 mapped_ns, sampled_ns;
+	/* Take any version: the recorder watches the file, and judges the result. */
+	bool watched;
 
 	/* Save the file's unwind table, for table_load(), in place of the file itself. */
 	bool table_only;
