@@ -6,7 +6,10 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "libutil/clock.h"
+#include "libutil/date.h"
 #include "libutil/text.h"
+#include "libutil/units.h"
 
 PRINTF(1, 0) static void vcomplain(const char *format, va_list args)
 {
@@ -99,6 +102,56 @@ u64 option_number(const char *option, const char *text, u64 least, u64 most)
 		die("%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'", option, least,
 		    most, text);
 	return value;
+}
+
+static void refuse_ambiguity(int ret, const char *option, const char *text, const struct error *why)
+{
+	if (ret == -ENOTUNIQ)
+		die("%s '%s' is ambiguous: %s", option, text, why->text);
+}
+
+u64 option_duration(const char *option, const char *text, u64 least_ns, u64 most_ns)
+{
+	struct error why;
+	u64 ns = 0;
+	int ret = duration_parse(text, NSEC_PER_SEC, &ns, &why);
+
+	refuse_ambiguity(ret, option, text, &why);
+	if (ret || ns < least_ns || ns > most_ns)
+		die("%s takes seconds from %g to %g, or as long with a unit, such as 2min; not '%s'",
+		    option, (double)least_ns / NSEC_PER_SEC, (double)most_ns / NSEC_PER_SEC, text);
+	return ns;
+}
+
+u64 option_size(const char *option, const char *text, u64 least, u64 most)
+{
+	struct error why;
+	u64 bytes = 0;
+	int ret = strncasecmp(text, "0x", 2) ? size_parse(text, &bytes, &why)
+					     : parse_u64(text, 16, &bytes);
+
+	refuse_ambiguity(ret, option, text, &why);
+	if (ret || bytes < least || bytes > most)
+		die("%s takes a number from %" PRIu64 " to %" PRIu64
+		    ", or as many bytes with K or M; not '%s'",
+		    option, least, most, text);
+	return bytes;
+}
+
+u64 option_date(const char *option, const char *text)
+{
+	static u64 now;
+	struct error why;
+	u64 ns = 0;
+	int ret;
+
+	now = now ?: clock_ns(CLOCK_REALTIME);
+	ret = text ? date_parse(text, now, &ns, &why) : 0;
+	refuse_ambiguity(ret, option, text, &why);
+	if (ret)
+		die("%s takes a time such as 14:05, '10 min ago', yesterday or '2025-03-01 14:05:30', not '%s'",
+		    option, text);
+	return ns;
 }
 
 void finish_output(FILE *stream, const char *name)

@@ -24,5 +24,14 @@ const char **parse_options(int argc, const char **argv, struct poptOption *optio
 /* The value of a numeric option, in C notation. Dies unless it is within the bounds. */
 u64 option_number(const char *option, const char *text, u64 least, u64 most);
 
+/* The same for a duration, in nanoseconds. A number without a unit is seconds. */
+u64 option_duration(const char *option, const char *text, u64 least_ns, u64 most_ns);
+
+/* The same for bytes, which may have a unit. */
+u64 option_size(const char *option, const char *text, u64 least, u64 most);
+
+/* The same for a point in time, or 0 if @text is NULL. "Now" is the same in every call. */
+u64 option_date(const char *option, const char *text);
+
 /* Dies if output to @stream, which messages call @name, was lost. */
 void finish_output(FILE *stream, const char *name);

@@ -43,7 +43,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TARGET(events), TARGET(jit),	TARGET(legacy), TARGET(perf),
-		TARGET(store),	TARGET(stream), TARGET(unwind),
+		TARGET(store),	TARGET(stream), TARGET(units),	TARGET(unwind),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
