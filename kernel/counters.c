@@ -18,10 +18,11 @@
 #define PAUSE_MS 15
 
 static void tend(struct work_struct *work);
-static void resume_all(struct work_struct *work);
+static void update_pauses(struct work_struct *work);
 
 static DECLARE_DELAYED_WORK(tend_work, tend);
-static DECLARE_DELAYED_WORK(resume_work, resume_all);
+static DECLARE_WORK(pause_work, update_pauses);
+static DECLARE_DELAYED_WORK(resume_work, update_pauses);
 static DEFINE_PER_CPU(struct op_hits *, cpu_hits);
 static struct cpumask plugged; /* came or went since its events were opened */
 static int hotplug_state;      /* 0 unless open */
@@ -67,48 +68,65 @@ static void enable(struct op_counter *counter)
 	counter->enabled = true;
 }
 
-/* Returns how long the counter has been paused, or 0. */
-static u64 paused_ns(const struct op_counter *counter)
+static bool is_paused(const struct op_counter *counter)
 {
-	/* Pairs with drop() in hits.c. */
-	if (!smp_load_acquire(&counter->paused))
-		return 0;
-	return max_t(s64, ktime_get_ns() - counter->storm_last_ns, 1);
+	return smp_load_acquire(&counter->paused); /* pairs with drop() in hits.c */
+}
+
+static u64 ns_since(u64 then_ns)
+{
+	return max_t(s64, ktime_get_ns() - then_ns, 0);
+}
+
+/* Up to here perf has called the counter running, although hits.c had stopped it. */
+static void disable_if_paused(struct op_counter *counter)
+{
+	if (!is_paused(counter) || counter->disabled_at_ns)
+		return;
+	perf_event_disable(counter->event);
+	counter->disabled_at_ns = ktime_get_ns();
+	local64_add(ns_since(counter->storm_last_ns), &counter->stalled_ns);
 }
 
 /* perf's clocks stand still for a disabled event, so the pause is added as time not running. */
 static void end_pause(struct op_counter *counter)
 {
 	perf_event_disable(counter->event);
+	/* Nothing queues this now, and it must not meet the event enabled again, or freed. */
+	irq_work_sync(&counter->stop_work);
+	disable_if_paused(counter);
+	if (counter->disabled_at_ns)
+		op_coverage_add(counter->sampler, ns_since(counter->disabled_at_ns), 0, 0);
+	counter->disabled_at_ns = 0;
 	counter->enabled = false;
-	op_coverage_add(counter->sampler, paused_ns(counter), 0, 0);
-	atomic_set(&counter->event->event_limit, 0);
 	WRITE_ONCE(counter->paused, false);
 }
 
-static void resume(struct op_counter *counter)
+static void resume_when_due(struct op_counter *counter)
 {
-	u64 pause_ns = paused_ns(counter);
-
-	if (pause_ns >= PAUSE_MS * NSEC_PER_MSEC) {
-		end_pause(counter);
-		enable(counter);
-	} else if (pause_ns) {
-		op_counters_resume_later();
+	if (!counter->disabled_at_ns)
+		return;
+	if (ns_since(counter->storm_last_ns) < PAUSE_MS * NSEC_PER_MSEC) {
+		queue_delayed_work(system_dfl_wq, &resume_work, msecs_to_jiffies(PAUSE_MS) + 1);
+		return;
 	}
+	end_pause(counter);
+	enable(counter);
 }
 
-static void resume_all(struct work_struct *work)
+static void update_pauses(struct work_struct *work)
 {
 	mutex_lock(&lock);
-	if (running)
-		for_each_event(resume);
+	if (running) {
+		for_each_event(disable_if_paused);
+		for_each_event(resume_when_due);
+	}
 	mutex_unlock(&lock);
 }
 
-void op_counters_resume_later(void)
+void op_counters_disable_paused(void)
 {
-	queue_delayed_work(system_dfl_wq, &resume_work, msecs_to_jiffies(PAUSE_MS) + 1);
+	queue_work(system_dfl_wq, &pause_work);
 }
 
 static void release(struct op_counter *counter)
@@ -277,5 +295,6 @@ void op_counters_close(void)
 		per_cpu(cpu_hits, cpu) = NULL;
 	}
 	cancel_delayed_work_sync(&tend_work);
+	cancel_work_sync(&pause_work);
 	cancel_delayed_work_sync(&resume_work);
 }

@@ -17,8 +17,8 @@ int op_counters_open(void);
 void op_counters_enable(void);
 void op_counters_close(void);
 
-/* From irq_work, when a counter has been paused. */
-void op_counters_resume_later(void);
+/* From irq_work, when a counter has been paused: disables it soon, and resumes it later. */
+void op_counters_disable_paused(void);
 
 #else
 

@@ -52,10 +52,29 @@ static void drain(struct irq_work *work)
 		barrier();
 		WRITE_ONCE(hits->tail, hits->tail + 1);
 	}
-	if (READ_ONCE(hits->storm)) {
-		WRITE_ONCE(hits->storm, false);
-		op_counters_resume_later();
+}
+
+/*
+ * Silences a paused counter, so that the worker which disables it can get a CPU.
+ * perf_event_disable() sleeps, and the callback must not stop its own event, nor have perf do so
+ * through event_limit: stopping a clock waits for the hrtimer that the callback runs in, on
+ * Linux 6.16 and 6.17 for ever.
+ *
+ * irq_work has what pmu->stop() asks for: the event's CPU, interrupts off, and none of perf's code
+ * under way. To perf the event stays active, as one that it has throttled does.
+ */
+static void stop_storm(struct irq_work *work)
+{
+	struct perf_event *event = container_of(work, struct op_counter, stop_work)->event;
+	struct pmu *pmu = event->pmu;
+
+	if (READ_ONCE(event->state) == PERF_EVENT_STATE_ACTIVE &&
+	    READ_ONCE(event->oncpu) == smp_processor_id()) {
+		pmu->pmu_disable(pmu);
+		pmu->stop(event, PERF_EF_UPDATE);
+		pmu->pmu_enable(pmu);
 	}
+	op_counters_disable_paused();
 }
 
 struct op_hits *op_hits_create(unsigned int cpu)
@@ -65,8 +84,10 @@ struct op_hits *op_hits_create(unsigned int cpu)
 	if (!hits)
 		return NULL;
 	init_irq_work(&hits->work, drain);
-	for (unsigned int sampler = 0; sampler < OP_NR_PMU_SAMPLERS; sampler++)
+	for (unsigned int sampler = 0; sampler < OP_NR_PMU_SAMPLERS; sampler++) {
 		hits->counters[sampler] = (struct op_counter){ .hits = hits, .sampler = sampler };
+		init_irq_work(&hits->counters[sampler].stop_work, stop_storm);
+	}
 	return hits;
 }
 
@@ -77,29 +98,34 @@ void op_hits_destroy(struct op_hits *hits)
 	kvfree(hits);
 }
 
-/*
- * Dropping a sample does not save its interrupt, and those alone can fill a CPU. So a storm sets
- * the limit that perf_event_refresh() would, and perf disables the event at its next overflow.
- */
-static void drop(struct op_counter *counter, struct perf_event *event, unsigned int cause, u64 now)
+/* Adds a dropped interrupt to the current run of them. */
+static bool completes_storm(struct op_counter *counter, unsigned int cause, u64 now)
 {
 	bool busy = cause == OP_LOST_THROTTLED || cause == OP_LOST_OVERFLOW;
 
-	op_count(cause, 1);
-	if (!(in_nmi() || in_hardirq()) || READ_ONCE(counter->paused))
-		return;
 	if (now - counter->storm_last_ns > (busy ? STORM_GAP_NS : IDLE_STORM_GAP_NS)) {
 		counter->storm_began_ns = now;
 		counter->storm_drops = 0;
 	}
 	counter->storm_last_ns = now;
-	if (++counter->storm_drops < STORM_DROPS || now - counter->storm_began_ns < STORM_NS)
+	return ++counter->storm_drops >= STORM_DROPS && now - counter->storm_began_ns >= STORM_NS;
+}
+
+/* Dropping a sample does not save its interrupt, and those alone can fill a CPU. */
+static void drop(struct op_counter *counter, unsigned int cause, u64 now)
+{
+	op_count(cause, 1);
+	if (!in_nmi() && !in_hardirq())
 		return;
-	atomic_set(&event->event_limit, 1);
-	local_inc(&counter->throttles);
-	smp_store_release(&counter->paused, true); /* pairs with resume() in counters.c */
-	WRITE_ONCE(counter->hits->storm, true);
-	irq_work_queue(&counter->hits->work);
+	if (!READ_ONCE(counter->paused)) {
+		if (!completes_storm(counter, cause, now))
+			return;
+		local_inc(&counter->throttles);
+		smp_store_release(&counter->paused,
+				  true); /* pairs with is_paused() in counters.c */
+	}
+	/* Also if it was paused before: perf starts it when its turn comes or its throttle ends. */
+	irq_work_queue(&counter->stop_work);
 }
 
 static struct op_hit *reserve(struct op_hits *hits)
@@ -205,12 +231,12 @@ static void queue_hit(struct op_counter *counter, struct perf_event *event,
 	/* Our own work is sampled like any other, but not the work that such a sample causes. */
 	if (READ_ONCE(counter->paused) || (interrupted && interrupted->echo) ||
 	    (ktime_t)origin->time_ns < op_budget_free_at()) {
-		drop(counter, event, OP_LOST_THROTTLED, origin->time_ns);
+		drop(counter, OP_LOST_THROTTLED, origin->time_ns);
 		return;
 	}
 	hit = reserve(hits);
 	if (!hit) {
-		drop(counter, event, OP_LOST_OVERFLOW, origin->time_ns);
+		drop(counter, OP_LOST_OVERFLOW, origin->time_ns);
 		return;
 	}
 	hit->origin = *origin;
@@ -251,14 +277,14 @@ static void on_overflow(struct op_counter *counter, struct perf_event *event,
 	note_throttling(counter, event, origin.time_ns);
 	/* Where the hardware filters, every overflow of the host's was due to be a sample. */
 	if (!wanted && (in_guest || !(event->attr.exclude_kernel || event->attr.exclude_user))) {
-		drop(counter, event, OP_STAT_OTHER_MODE, origin.time_ns);
+		drop(counter, OP_STAT_OTHER_MODE, origin.time_ns);
 		return;
 	}
 	op_count(OP_STAT_RECEIVED, 1);
 	if (!wanted)
-		drop(counter, event, OP_LOST_SKID, origin.time_ns);
+		drop(counter, OP_LOST_SKID, origin.time_ns);
 	else if (!valid || (origin.skids && in_guest)) /* a guest's address means nothing here */
-		drop(counter, event, OP_LOST_INVALID_PC, origin.time_ns);
+		drop(counter, OP_LOST_INVALID_PC, origin.time_ns);
 	else
 		queue_hit(counter, event, data, regs, &origin, in_kernel);
 }

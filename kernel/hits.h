@@ -21,6 +21,7 @@ struct op_counter {
 	unsigned int storm_drops;
 	u64 storm_began_ns, storm_last_ns;
 	bool paused; /* since storm_last_ns, until counters.c clears this */
+	struct irq_work stop_work;
 	local_t throttles;
 	u64 throttled_at_ns; /* by perf, at the last overflow; else 0 */
 	local64_t stalled_ns;
@@ -28,6 +29,7 @@ struct op_counter {
 	/* Under the lock of counters.c. */
 	struct perf_event *event;
 	bool enabled;
+	u64 disabled_at_ns;			     /* for the rest of a pause; else 0 */
 	u64 enabled_ns, running_ns, stalled_ns_read; /* as last read */
 	unsigned long throttles_read;
 	u64 refused_at_ns; /* if its CPU came online and would not open it; else 0 */
@@ -36,7 +38,6 @@ struct op_counter {
 struct op_hits {
 	struct op_counter counters[OP_NR_PMU_SAMPLERS];
 	struct irq_work work;
-	bool storm;			  /* a counter has just been paused */
 	const struct op_hit *current_hit; /* the one that irq_work is at, or NULL */
 	local_t head;
 	unsigned long tail;

@@ -22,6 +22,7 @@
 
 #define IBS_CAPABILITIES 0x3ff
 #define GAP_US 500
+#define STORM_GAP_US 5
 
 enum {
 	CPU,
@@ -78,6 +79,7 @@ static int init_event(struct perf_event *event)
 
 static int add_event(struct perf_event *event, int flags)
 {
+	event->hw.state = 0;
 	return this_cpu_cmpxchg(counting[event->pmu - pmus], NULL, event) ? -EAGAIN : 0;
 }
 
@@ -86,8 +88,16 @@ static void delete_event(struct perf_event *event, int flags)
 	this_cpu_write(counting[event->pmu - pmus], NULL);
 }
 
-static void start_or_stop(struct perf_event *event, int flags)
+static void start_event(struct perf_event *event, int flags)
 {
+	event->hw.state = 0;
+}
+
+/* A clock that is stopped from its own overflow waits for itself. */
+static void stop_event(struct perf_event *event, int flags)
+{
+	WARN_ON(in_nmi() || !irqs_disabled() || event->oncpu != smp_processor_id());
+	event->hw.state = PERF_HES_STOPPED;
 }
 
 static void read_event(struct perf_event *event)
@@ -144,8 +154,10 @@ static void overflow(struct pt_regs *regs)
 	struct perf_event *event = this_cpu_read(counting[order.pmu]);
 	struct perf_sample_data data;
 
-	if (!event)
+	if (!event || event->hw.state)
 		return;
+	/* With a limit, Linux 6.16 and 6.17 stop the event from its overflow. */
+	WARN_ON(atomic_read(&event->event_limit));
 	perf_sample_data_init(&data, 0, event->attr.sample_period);
 	(order.pmu == CPU ? overflow_counter : overflow_ibs)(event, &data, regs);
 }
@@ -198,6 +210,23 @@ static void fire_across_exec(void)
 	local_irq_enable();
 }
 
+/* No task gets the CPU meanwhile. Halfway the event is started again, as when its turn comes. */
+static void fire_storm(void)
+{
+	unsigned int cpu = get_cpu();
+	int half = order.left / 2;
+
+	while (order.left) {
+		struct perf_event *event = this_cpu_read(counting[order.pmu]);
+
+		if (event && order.left == half)
+			start_event(event, 0);
+		raise_nmi(cpu, NULL);
+		udelay(STORM_GAP_US);
+	}
+	put_cpu();
+}
+
 static int on_drivers_work(struct kprobe *probe, struct pt_regs *regs)
 {
 	overflow(regs);
@@ -224,6 +253,7 @@ static const struct {
 } ways[] = {
 	{ "user", NULL },	   { "call", fire_in_call },	 { "throttled", fire_in_call },
 	{ "cpu1", fire_at_cpu_1 }, { "exec", fire_across_exec }, { "echo", fire_with_echoes },
+	{ "storm", fire_storm },
 };
 
 /* "PMU WAY COUNT ADDRESS TARGET DATA DATA3". An ADDRESS of 1 is that of read_event(). */
@@ -281,8 +311,8 @@ static int __init fake_init(void)
 			.event_init = init_event,
 			.add = add_event,
 			.del = delete_event,
-			.start = start_or_stop,
-			.stop = start_or_stop,
+			.start = start_event,
+			.stop = stop_event,
 			.read = read_event,
 		};
 		ret = perf_pmu_register(&pmus[i], names[i], i == CPU ? PERF_TYPE_RAW : -1);

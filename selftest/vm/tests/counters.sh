@@ -69,6 +69,10 @@ else
 	run fire cpu echo 5
 	check "samples of our own work do not breed" equal "$(total stored) $(total lost.throttled)" "10 5"
 fi
+run fire cpu storm 8000
+check "a storm is stopped while no task can run, and again if perf restarts it" between "$(stat_sum sample_received)" 64 3000
+check "that is one pause" equal "$(cat $fs/stats/0/throttled)" 1
+check "all of which is time not running" between $(($(noted enabled_ns.rc0) - $(noted running_ns.rc0))) 25000000 2000000000
 tune 0/kernel=0 && run fire cpu user 4 + cpu call 7
 check "an interrupt that comes after a change of mode is a loss" equal "$(total stored) $(total lost.skid)" "4 7"
 tune 0/kernel=1 0/precise=1 && run fire cpu user 6
@@ -97,7 +101,7 @@ check "taken = stored + lost" balanced
 tune 1/enabled=0 0/event=0 0/count=10000 0/name=CLOCK backtrace_depth=1024
 run stacks deep 1
 check "a storm of interrupts leaves the CPU to its program" run stacks deep 40
-check "the event is paused" between "$(cat $fs/stats/0/throttled)" 1 1000
+check "the event is paused, and resumed" between "$(cat $fs/stats/0/throttled)" 2 1000
 check "which shows as time not running" between $((100 * $(noted running_ns.CLOCK) / $(noted enabled_ns.CLOCK))) 5 95
 check "taken = stored + lost" balanced
 
