@@ -25,7 +25,7 @@ static struct image *image_of(const struct walk *walk, const struct mapping *map
 	bool narrow = mapping->start <= UINT32_MAX;
 
 	if (mapping->kind == MAPPING_FILE)
-		return files_image(walk->files, mapping->file, task);
+		return files_find_image(walk->files, mapping->file, task, walk->sample->time_ns);
 	if (mapping->kind == MAPPING_VDSO && (narrow || sizeof(long) == 8))
 		return host_vdso(pipeline_host(pipeline), narrow && sizeof(long) == 8);
 	if (walk->process)
