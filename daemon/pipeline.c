@@ -179,6 +179,13 @@ void pipeline_identify(struct pipeline *pipeline, struct image *image, struct wo
 	jobs_submit(&pipeline->jobs, job, on_identified, image_ref(image));
 }
 
+void pipeline_set_identity(struct pipeline *pipeline, struct image *image,
+			   const struct worker_result *result)
+{
+	image_chain_add(&pipeline->files, image);
+	on_identified(pipeline, image_ref(image), result);
+}
+
 struct image *pipeline_anonymous(struct pipeline *pipeline, const struct task *task,
 				 const char *name, u64 start, u64 end, u64 time_ns)
 {

@@ -82,6 +82,10 @@ void pipeline_note_counter(struct pipeline *pipeline, const char *event,
 /* Has the worker identify a DB_PENDING image. */
 void pipeline_identify(struct pipeline *pipeline, struct image *image, struct worker_job *job);
 
+/* The second half of that, for a caller that submits the job itself and judges its result. */
+void pipeline_set_identity(struct pipeline *pipeline, struct image *image,
+			   const struct worker_result *result);
+
 /*
  * The image for a range of a task's anonymous memory, in which a frame's offset is its address.
  * It lasts until pipeline_end_round(). NULL when out of memory.
