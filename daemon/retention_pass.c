@@ -158,7 +158,9 @@ static void shrink_store(struct pass *pass, u64 bytes)
 /* Removes what no sample needs, and then as much more as @bytes calls for. */
 static void prune_cache(struct pass *pass, u64 bytes)
 {
-	struct cache_pruning pruning = { .limit = bytes, .spared_ns = pass->task->spared_ns };
+	struct cache_pruning pruning = { .limit = bytes,
+					 .spared_ns = pass->task->spared_ns,
+					 .save_names = save_names_of_copy };
 	struct map needed = { 0 };
 	int ret = 0;
 

@@ -67,5 +67,6 @@ enum cache_access access_for(const struct found_file *file)
 	    readlink(link, path, sizeof(path) - 1) > 0 && path[0] == '/' &&
 	    anybody_reaches(path, file))
 		return CACHE_SHARED;
-	return CACHE_PRIVATE;
+	return file->status.st_mode & S_IRUSR ? cache_access_of_owner(file->status.st_uid)
+					      : CACHE_PRIVATE;
 }

@@ -84,6 +84,13 @@ int find_debug_file(const struct worker_job *job, const struct found_file *image
 int compile_table(const struct worker_job *job, const struct found_file *image, struct blob *table,
 		  struct error *error);
 
+/* worker_names.c: both fail with -ENOEXEC for a file that has no names. */
+int save_names_of_copy(struct image_cache *cache, const struct digest *digest, int fd,
+		       enum cache_access access);
+/* Returns how many bytes it added to the cache. */
+int save_names_of_file(struct image_cache *cache, const struct digest *digest,
+		       const struct found_file *file, enum cache_access access, bool trusted);
+
 /* worker_trim.c */
 void trim_run(const struct worker_setup *setup);
 /* Both fill a map for image_cache_prune(). The deadline is by CLOCK_MONOTONIC. */

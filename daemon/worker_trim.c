@@ -63,8 +63,7 @@ void trim_run(const struct worker_setup *setup)
 {
 	CLEANUP(image_cache_closep) struct image_cache *cache = NULL;
 	struct cache_pruning pruning = { .limit = setup->limits.cache_bytes,
-					 .spared_ns = clock_ns(CLOCK_REALTIME) - SPARED_NS,
-					 .sparingly = true };
+					 .spared_ns = clock_ns(CLOCK_REALTIME) - SPARED_NS };
 	struct map needed = { 0 };
 
 	if (image_cache_open(&cache, setup->session_fd, true, NULL))
@@ -74,6 +73,8 @@ void trim_run(const struct worker_setup *setup)
 	    !list_stored_images(setup->session_fd, &needed,
 				clock_ns(CLOCK_MONOTONIC) + setup->limits.deadline_ns / 6))
 		pruning.needed = &needed;
+	if (!setup->limits.in_process)
+		pruning.save_names = save_names_of_copy;
 	image_cache_prune(cache, &pruning);
 	map_clear(&needed, NULL);
 }

@@ -1,59 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads and writes the image cache. A file is complete before it gets its name. */
-#include <inttypes.h>
-#include <limits.h>
+/* Opens the image cache, and reads and writes its images and their parts. */
 #include <linux/fs.h>
 #include <sys/ioctl.h>
-#include <sys/statvfs.h>
 
 #include "libsym/cache_layout.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
 
-struct name {
-	char text[NAME_MAX + 1];
-};
-
-struct draft {
-	int dirfd, fd;
-	struct name name;
-};
-
-static struct name name_of(const struct digest *digest, const char *part)
+static int make_folder(int session_dirfd, struct error *error)
 {
-	char hex[DIGEST_HEX_SIZE];
-	struct name name;
+	int fd = cache_make_folder(session_dirfd, CACHE_FOLDER, 0750);
 
-	snprintf(name.text, sizeof(name.text), "%s%s%s", to_hex(hex, digest, sizeof(*digest)),
-		 part ? "." : "", part ?: "");
-	return name;
+	if (fd == -ENOTDIR || fd == -ELOOP)
+		return error_set(
+			error, fd,
+			"cannot open the session's folder 'images': a file or a link has that name; name another --session-dir");
+	return fd < 0 ? error_errno(error, fd, "cannot open the session's folder 'images'") : fd;
 }
 
-bool cache_parse_digest(const char *text, struct digest *digest)
+static int find_folder(int session_dirfd, struct error *error)
 {
-	if (strspn(text, "0123456789abcdef") != DIGEST_HEX_SIZE - 1)
-		return false;
-	for (size_t i = 0; i < sizeof(digest->bytes); i++)
-		digest->bytes[i] = strtoul((char[]){ text[2 * i], text[2 * i + 1], 0 }, NULL, 16);
-	return true;
+	int fd = openat(session_dirfd, CACHE_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd < 0 ? error_errno(error, errno, "cannot open the session's folder 'images'") : fd;
 }
 
 int image_cache_open(struct image_cache **cache, int session_dirfd, bool create,
 		     struct error *error)
 {
-	AUTO_CLOSE int dirfd = -1;
+	AUTO_CLOSE int dirfd = (create ? make_folder : find_folder)(session_dirfd, error);
 	struct image_cache *new;
 
-	if (create && mkdirat(session_dirfd, CACHE_FOLDER, 0750) && errno != EEXIST)
-		return error_errno(error, errno, "cannot create the session's folder 'images'");
-	dirfd = openat(session_dirfd, CACHE_FOLDER,
-		       O_RDONLY | O_DIRECTORY | O_CLOEXEC | (create ? O_NOFOLLOW : 0));
-	if (dirfd < 0 && (create || errno != ENOENT))
-		return error_errno(error, errno, "cannot open the session's folder 'images'");
+	if (dirfd < 0 && (create || (dirfd != -ENOENT && dirfd != -ENOTDIR)))
+		return dirfd;
 	new = malloc(sizeof(*new));
 	if (!new)
 		return error_errno(error, ENOMEM, "cannot open the image cache");
-	new->dirfd = TAKE_FD(dirfd);
+	new->dirfd = dirfd < 0 ? -1 : TAKE_FD(dirfd);
 	*cache = new;
 	return 0;
 }
@@ -65,45 +48,41 @@ void image_cache_close(struct image_cache *cache)
 	free(cache);
 }
 
-static int draft_begin(struct draft *draft, const struct image_cache *cache, u64 size)
+bool image_cache_is_gone(const struct image_cache *cache, int session_dirfd)
 {
-	struct statvfs disk;
+	struct stat ours, named;
 
-	/* Samples cannot be had again, so they get the last of the disk. */
-	if (!fstatvfs(cache->dirfd, &disk) && disk.f_blocks &&
-	    size > (u64)disk.f_bavail * disk.f_frsize / 2)
-		return -ENOSPC;
-	snprintf(draft->name.text, sizeof(draft->name.text), CACHE_DRAFT "%d.%" PRIu64, gettid(),
-		 clock_ns(CLOCK_REALTIME));
-	draft->dirfd = cache->dirfd;
-	draft->fd = openat(cache->dirfd, draft->name.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
-			   CACHE_PRIVATE);
-	return draft->fd < 0 ? -errno : 0;
+	return fstat(cache->dirfd, &ours) ||
+	       fstatat(session_dirfd, CACHE_FOLDER, &named, AT_SYMLINK_NOFOLLOW) ||
+	       ours.st_dev != named.st_dev || ours.st_ino != named.st_ino;
 }
 
-static int draft_publish(struct draft *draft, struct name name, enum cache_access access)
+int image_cache_reopen(struct image_cache *cache, int session_dirfd, struct error *error)
 {
-	if (fchmod(draft->fd, access) ||
-	    renameat(draft->dirfd, draft->name.text, draft->dirfd, name.text))
-		return -errno;
-	closep(&draft->fd);
+	AUTO_CLOSE int dirfd = make_folder(session_dirfd, error);
+
+	if (dirfd < 0)
+		return dirfd;
+	if (dup3(dirfd, cache->dirfd, O_CLOEXEC) < 0)
+		return error_errno(error, errno, "cannot open the image cache");
 	return 0;
 }
 
-static void draft_discard(struct draft *draft)
+u64 image_cache_stamp(const struct image_cache *cache)
 {
-	if (draft->fd >= 0)
-		unlinkat(draft->dirfd, draft->name.text, 0);
-	closep(&draft->fd);
+	struct stat folder;
+
+	return fstat(cache->dirfd, &folder) ? 0 : timespec_ns(folder.st_ctim) + folder.st_ino;
 }
 
 int image_cache_put_part(struct image_cache *cache, const struct digest *digest, const char *part,
 			 const void *data, size_t size, enum cache_access access)
 {
-	CLEANUP(draft_discard) struct draft draft = { .fd = -1 };
-	int ret = draft_begin(&draft, cache, size) ?: write_all(draft.fd, data, size);
+	/* Names may be all that is left of an image. */
+	bool durable = part && !strcmp(part, CACHE_NAMES_PART);
 
-	return ret ? ret : draft_publish(&draft, name_of(digest, part), access);
+	return cache_write_entry(cache->dirfd, &(struct cache_entry){ *digest, part }, data, size,
+				 access, durable);
 }
 
 int image_cache_put(struct image_cache *cache, const void *data, size_t size, struct digest *digest)
@@ -126,9 +105,9 @@ static int write_piece(void *fd, const void *data, size_t size)
 int image_cache_put_file(struct image_cache *cache, int fd, u64 size, const struct digest *digest,
 			 enum cache_access access)
 {
-	CLEANUP(draft_discard) struct draft draft = { .fd = -1 };
+	AUTO_DRAFT struct cache_draft draft = { .fd = -1 };
+	int ret = cache_draft_begin(&draft, cache->dirfd, size);
 	struct digest copied;
-	int ret = draft_begin(&draft, cache, size);
 
 	if (ret)
 		return ret;
@@ -145,28 +124,48 @@ int image_cache_put_file(struct image_cache *cache, int fd, u64 size, const stru
 		return -ESTALE;
 	if (fsync(draft.fd))
 		return -errno;
-	return draft_publish(&draft, name_of(digest, NULL), access);
+	return cache_draft_publish(&draft, &(struct cache_entry){ *digest, NULL }, access);
+}
+
+static int open_entry(const struct image_cache *cache, const struct digest *digest,
+		      const char *part)
+{
+	if (!cache || cache->dirfd < 0)
+		return -ENOENT;
+	return cache_open_entry(cache->dirfd, &(struct cache_entry){ *digest, part }, O_RDONLY);
+}
+
+/* Only a file of ours. It reads an image that has no stamp. */
+static int open_own(const struct image_cache *cache, const struct digest *digest, const char *part)
+{
+	AUTO_CLOSE int fd = open_entry(cache, digest, part);
+
+	if (fd >= 0 && !cache_recognises(cache->dirfd, fd, &(struct cache_entry){ *digest, part }))
+		return -ENOENT;
+	return TAKE_FD(fd);
 }
 
 bool image_cache_has(const struct image_cache *cache, const struct digest *digest)
 {
-	struct name name = name_of(digest, NULL);
+	AUTO_CLOSE int fd = open_own(cache, digest, NULL);
 
-	return !faccessat(cache->dirfd, name.text, F_OK, 0);
+	return fd >= 0;
 }
 
 bool image_cache_touch(struct image_cache *cache, const struct digest *digest)
 {
-	struct name name = name_of(digest, NULL);
+	AUTO_CLOSE int fd = open_entry(cache, digest, NULL);
+	struct stat status;
 
-	return !utimensat(cache->dirfd, name.text, NULL, AT_SYMLINK_NOFOLLOW) || errno != ENOENT;
+	if (fd >= 0 && !fstat(fd, &status) && cache_has_stamp(&status, digest))
+		cache_stamp(fd, digest);
+	return fd != -ENOENT;
 }
 
 void image_cache_sync(struct image_cache *cache, const struct digest *digests, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		AUTO_CLOSE int fd =
-			image_cache_open_part(cache, &digests[i], NULL, O_RDONLY, CACHE_PRIVATE);
+		AUTO_CLOSE int fd = open_entry(cache, &digests[i], NULL);
 
 		if (fd >= 0)
 			fdatasync(fd);
@@ -177,37 +176,54 @@ void image_cache_sync(struct image_cache *cache, const struct digest *digests, s
 bool image_cache_reuse(struct image_cache *cache, const struct digest *digest, u64 size,
 		       enum cache_access access)
 {
-	AUTO_CLOSE int fd = image_cache_open_part(cache, digest, NULL, O_RDONLY, access);
+	AUTO_CLOSE int fd = open_own(cache, digest, NULL);
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) || (u64)status.st_size != size)
 		return false;
-	if (access & ~status.st_mode)
-		fchmod(fd, access);
-	futimens(fd, NULL);
+	cache_stamp(fd, digest);
+	/* Neither a stamp nor a link to some other file is reason to let anybody read it. */
+	if (access & ~cache_access_of(&status) && status.st_nlink == 1 &&
+	    cache_made(cache->dirfd, fd, &(struct cache_entry){ *digest, NULL }))
+		cache_grant(cache->dirfd, fd, access);
 	return true;
+}
+
+static int create_part(int dirfd, const struct cache_entry *entry, int flags,
+		       enum cache_access access)
+{
+	for (unsigned int variant = 0; variant < CACHE_VARIANTS; variant++) {
+		struct cache_name name = cache_name_of(entry, variant);
+		int fd = openat(dirfd, name.text, flags | O_EXCL | O_CLOEXEC, 0600);
+
+		if (fd >= 0)
+			cache_grant(dirfd, fd, access);
+		if (fd >= 0 || errno != EEXIST)
+			return fd < 0 ? -errno : fd;
+	}
+	return -EEXIST;
 }
 
 int image_cache_open_part(const struct image_cache *cache, const struct digest *digest,
 			  const char *part, int flags, enum cache_access access)
 {
-	struct name name = name_of(digest, part);
+	const struct cache_entry entry = { *digest, part };
 	AUTO_CLOSE int fd = -1;
-	struct stat status;
 
-	if (!cache || cache->dirfd < 0)
-		return -ENOENT;
-	fd = openat(cache->dirfd, name.text, flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
-		    access);
-	if (fd < 0 || fstat(fd, &status))
-		return -errno;
-	return S_ISREG(status.st_mode) ? TAKE_FD(fd) : -EBADMSG;
+	if (!(flags & O_CREAT) || !cache || cache->dirfd < 0)
+		return open_entry(cache, digest, part);
+	flags = (flags & ~O_ACCMODE) | O_RDWR;
+	fd = cache_open_entry(cache->dirfd, &entry, flags & ~O_CREAT);
+	if (fd >= 0 && cache_made(cache->dirfd, fd, &entry))
+		return TAKE_FD(fd);
+	return create_part(cache->dirfd, &entry, flags, access);
 }
 
-int image_cache_get(const struct image_cache *cache, const struct digest *digest,
-		    struct blob *content)
+static int get_variant(const struct image_cache *cache, const struct digest *digest,
+		       unsigned int variant, struct blob *content)
 {
-	AUTO_CLOSE int fd = image_cache_open_part(cache, digest, NULL, O_RDONLY, CACHE_PRIVATE);
+	struct cache_name name = cache_name_of(&(struct cache_entry){ *digest, NULL }, variant);
+	AUTO_CLOSE int fd = cache_open_file(cache->dirfd, name.text, O_RDONLY);
 	AUTO_BLOB struct blob blob = { 0 };
 	int ret = fd < 0 ? fd : blob_from_fd(&blob, fd, BLOB_STABLE);
 	struct digest found;
@@ -221,27 +237,49 @@ int image_cache_get(const struct image_cache *cache, const struct digest *digest
 	return 0;
 }
 
+int image_cache_get(const struct image_cache *cache, const struct digest *digest,
+		    struct blob *content)
+{
+	int ret = -ENOENT;
+
+	if (!cache || cache->dirfd < 0)
+		return ret;
+	for (unsigned int variant = 0; ret && variant < CACHE_VARIANTS; variant++) {
+		int found = get_variant(cache, digest, variant, content);
+
+		if (found != -ENOENT)
+			ret = found;
+	}
+	return ret;
+}
+
+/* A conflict is a seal alone or, from an earlier release, an empty file. */
 int image_cache_get_debug(const struct image_cache *cache, const struct digest *digest,
 			  struct digest *debug)
 {
-	AUTO_CLOSE int fd =
-		image_cache_open_part(cache, digest, CACHE_DEBUG_PART, O_RDONLY, CACHE_PRIVATE);
+	const struct cache_entry entry = { *digest, CACHE_DEBUG_PART };
+	struct digest conflict = cache_seal_of(&entry, "", 0), found;
+	AUTO_CLOSE int fd = open_entry(cache, digest, entry.part);
+	ssize_t got;
 
 	if (fd < 0)
 		return fd;
-	return read(fd, debug, sizeof(*debug)) == sizeof(*debug) ? 0 : -ENOTUNIQ;
+	got = read(fd, &found, sizeof(found));
+	if (got <= 0 || (got == sizeof(found) && digest_equal(&found, &conflict)))
+		return -ENOTUNIQ;
+	/* Such a link of an earlier release holds, though the debug file has left the cache. */
+	if (lseek(fd, 0, SEEK_END) != sizeof(found) && !cache_made(cache->dirfd, fd, &entry))
+		return -ENOENT;
+	*debug = found;
+	return 0;
 }
 
-/* Synced, since an empty one means a conflict, and a lost conflict could mean wrong names. */
+/* Synced, since a lost conflict could mean wrong names. */
 static int put_debug_part(struct image_cache *cache, const struct digest *digest, const void *data,
 			  size_t size)
 {
-	CLEANUP(draft_discard) struct draft draft = { .fd = -1 };
-	int ret = draft_begin(&draft, cache, size) ?: write_all(draft.fd, data, size);
-
-	if (!ret && fsync(draft.fd))
-		ret = -errno;
-	return ret ?: draft_publish(&draft, name_of(digest, CACHE_DEBUG_PART), CACHE_SHARED);
+	return cache_write_entry(cache->dirfd, &(struct cache_entry){ *digest, CACHE_DEBUG_PART },
+				 data, size, CACHE_SHARED, true);
 }
 
 int image_cache_distrust_debug(struct image_cache *cache, const struct digest *digest)
@@ -255,38 +293,10 @@ int image_cache_set_debug(struct image_cache *cache, const struct digest *digest
 	struct digest known = { 0 };
 	int ret = image_cache_get_debug(cache, digest, &known);
 
-	if (ret == -ENOENT)
+	/* Root may have left one that we cannot read. */
+	if (ret == -ENOENT || ret == -EACCES || ret == -EBADMSG)
 		return put_debug_part(cache, digest, debug, sizeof(*debug));
 	if (ret || digest_equal(&known, debug))
 		return ret;
 	return image_cache_distrust_debug(cache, digest) ?: -ENOTUNIQ;
-}
-
-static struct name link_of(const struct digest *key)
-{
-	char hex[DIGEST_HEX_SIZE];
-	struct name name;
-
-	snprintf(name.text, sizeof(name.text), CACHE_KEYS "/%s", to_hex(hex, key, sizeof(*key)));
-	return name;
-}
-
-int image_cache_remember(struct image_cache *cache, const struct digest *key,
-			 const struct digest *digest)
-{
-	struct name link = link_of(key), target = name_of(digest, NULL);
-
-	/* A link is made in one step and takes no disk block. */
-	mkdirat(cache->dirfd, CACHE_KEYS, 0700);
-	return symlinkat(target.text, cache->dirfd, link.text) ? -errno : 0;
-}
-
-bool image_cache_recall(const struct image_cache *cache, const struct digest *key,
-			struct digest *digest)
-{
-	struct name link = link_of(key);
-	char target[DIGEST_HEX_SIZE + 1] = "";
-
-	return readlinkat(cache->dirfd, link.text, target, DIGEST_HEX_SIZE) > 0 &&
-	       cache_parse_digest(target, digest);
 }

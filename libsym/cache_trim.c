@@ -1,218 +1,314 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Keeps the image cache within its bounds. Only names that the cache itself makes are removed. */
+/* Decides what leaves the image cache, and removes it. */
 #include <sys/file.h>
 
 #include "libsym/cache_layout.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
-#include "libutil/vec.h"
 
+/* A file gets a new key whenever it is touched. */
+#define SPARE_KEYS 64
 #define MAX_KEYS 65536
-#define LEAST_KEYS 1024
-#define ABANDONED_AFTER_NS (600 * NSEC_PER_SEC)
 
-struct item {
-	char *name;
-	struct digest digest;
-	u64 bytes;
-	u64 used_ns;
-	enum cache_worth worth;
-	bool marked; /* as needed, and not only taken to be */
+struct prune {
+	struct image_cache *cache;
+	struct cache_pruning *asked;
+	struct map items;
+	VEC(struct cache_item *) order;
 };
 
-typedef VEC(struct item) item_list;
-
-static void free_items(item_list *items)
+static void prune_free(struct prune *prune)
 {
-	vec_for_each(item, items)
-		free(item->name);
-	vec_free(items);
+	cache_list_free(&prune->items);
+	vec_free(&prune->order);
 }
 
-/* Lists the files that are named after a digest, and removes the drafts of dead writers. */
-static int scan(DIR *dir, item_list *items)
-{
-	u64 now = clock_ns(CLOCK_REALTIME);
-	struct dirent *entry;
-
-	while ((entry = readdir(dir))) {
-		struct item item = { 0 };
-		struct stat status;
-
-		if (fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
-			continue;
-		item.used_ns = timespec_ns(status.st_mtim);
-		item.bytes = ALIGN_UP((u64)status.st_size, CACHE_BLOCK_SIZE);
-		if (!strncmp(entry->d_name, CACHE_DRAFT, strlen(CACHE_DRAFT)) &&
-		    item.used_ns + ABANDONED_AFTER_NS < now)
-			unlinkat(dirfd(dir), entry->d_name, 0);
-		if (!cache_parse_digest(entry->d_name, &item.digest))
-			continue;
-		item.name = strdup(entry->d_name);
-		if (!item.name || vec_push(items, item)) {
-			free(item.name);
-			return -ENOMEM;
-		}
-	}
-	return 0;
-}
-
-static int by_name(const void *a, const void *b)
-{
-	return strcmp(((const struct item *)a)->name, ((const struct item *)b)->name);
-}
-
-static int by_worth(const void *left, const void *right)
-{
-	const struct item *a = left, *b = right;
-
-	if (a->worth != b->worth)
-		return a->worth < b->worth ? -1 : 1;
-	if (a->used_ns != b->used_ns)
-		return a->used_ns < b->used_ns ? -1 : 1;
-	return by_name(a, b);
-}
-
-/* Gives every file of a digest the time of the newest, so that they sort together. */
-static void share_times(item_list *list)
-{
-	struct item *items = list->items;
-
-	qsort(items, list->count, sizeof(*items), by_name);
-	for (size_t first = 0, end; first < list->count; first = end) {
-		u64 newest = 0;
-
-		for (end = first;
-		     end < list->count && digest_equal(&items[end].digest, &items[first].digest);
-		     end++)
-			newest = MAX(newest, items[end].used_ns);
-		for (size_t i = first; i < end; i++)
-			items[i].used_ns = newest;
-	}
-}
-
-static enum cache_worth worth_of(const struct map *needed, const struct digest *digest)
+static unsigned int mark_of(const struct map *needed, const struct digest *digest)
 {
 	return (uintptr_t)map_get(needed, digest, sizeof(*digest));
 }
 
 int image_cache_mark(struct map *needed, const struct digest *digest, enum cache_worth worth)
 {
-	if (worth_of(needed, digest) >= worth)
+	unsigned int earlier = mark_of(needed, digest);
+	unsigned int mark = MAX(earlier & CACHE_WORTH_MASK, (unsigned int)worth & CACHE_WORTH_MASK);
+
+	mark |= (earlier | worth) & CACHE_LASTING;
+	if (mark == earlier)
 		return 0;
-	return map_put(needed, digest, sizeof(*digest), (void *)(uintptr_t)worth);
+	return map_put(needed, digest, sizeof(*digest), (void *)(uintptr_t)mark);
 }
 
-static int appraise(struct image_cache *cache, item_list *items, struct cache_pruning *pruning)
+static struct cache_item *item_of(const struct prune *prune, const struct digest *digest)
 {
-	struct map *needed = pruning->needed;
+	return map_get(&prune->items, digest, sizeof(*digest));
+}
+
+static struct cache_item *debug_item_of(const struct prune *prune, const struct cache_item *item)
+{
 	struct digest debug;
 
-	vec_for_each(item, items) {
-		const char *part = strchr(item->name, '.');
-
-		if (needed && part && !strcmp(part + 1, CACHE_DEBUG_PART) &&
-		    (worth_of(needed, &item->digest) || item->used_ns >= pruning->spared_ns) &&
-		    !image_cache_get_debug(cache, &item->digest, &debug) &&
-		    image_cache_mark(needed, &debug, CACHE_NEEDED))
-			return -ENOMEM;
-	}
-	vec_for_each(item, items) {
-		item->worth = needed ? worth_of(needed, &item->digest) : CACHE_NEEDED;
-		item->marked = item->worth;
-		if (!item->worth && item->used_ns >= pruning->spared_ns)
-			item->worth = CACHE_NEEDED;
-	}
-	return 0;
+	if (item->files.count < 2 || image_cache_get_debug(prune->cache, &item->digest, &debug))
+		return NULL;
+	return item_of(prune, &debug);
 }
 
-/* Keys take no blocks, but each takes an inode. Losing one costs only some hashing. */
-static int trim_keys(struct image_cache *cache, size_t most)
+static void appraise(const struct prune *prune, struct cache_item *item)
 {
-	AUTO_CLOSEDIR DIR *dir = opendir_at(cache->dirfd, CACHE_KEYS);
-	CLEANUP(free_items) item_list keys = { 0 };
-	size_t count = 0;
-	int ret;
+	const struct cache_pruning *asked = prune->asked;
+	unsigned int mark = CACHE_NEEDED | CACHE_LASTING;
 
-	while (dir && readdir(dir))
-		count++;
-	if (count <= most)
-		return 0;
-	rewinddir(dir);
-	ret = scan(dir, &keys);
-	if (ret || !keys.items)
+	if (asked->needed)
+		mark = mark_of(asked->needed, &item->digest);
+	item->worth = mark & CACHE_WORTH_MASK;
+	item->lasting = mark & CACHE_LASTING;
+	if (item->worth < CACHE_NEEDED && item->used_ns >= asked->spared_ns) {
+		item->worth = CACHE_NEEDED;
+		item->lasting = true;
+	}
+}
+
+static bool note_origin(void *prune, const struct digest *digest, const struct cache_origin *origin)
+{
+	struct cache_item *item = item_of(prune, digest);
+
+	if (item && item->worth < CACHE_NEEDED && !item->intact)
+		item->intact = cache_origin_is_intact(origin);
+	return true;
+}
+
+static int by_worth_then_use(const void *left, const void *right)
+{
+	const struct cache_item *a = *(struct cache_item *const *)left;
+	const struct cache_item *b = *(struct cache_item *const *)right;
+
+	if (a->worth != b->worth)
+		return a->worth < b->worth ? -1 : 1;
+	if (a->used_ns != b->used_ns)
+		return a->used_ns < b->used_ns ? -1 : 1;
+	return memcmp(&a->digest, &b->digest, sizeof(a->digest));
+}
+
+static void sort(struct prune *prune)
+{
+	if (prune->order.items)
+		qsort(prune->order.items, prune->order.count, sizeof(void *), by_worth_then_use);
+}
+
+/* The most recently recorded first. */
+static void choose_handy(struct prune *prune)
+{
+	u64 room = CACHE_HANDY_BYTES;
+
+	for (size_t i = prune->order.count; i--;) {
+		struct cache_item *item = prune->order.items[i], *debug;
+		u64 bytes;
+
+		if (item->worth || !item->intact)
+			continue;
+		debug = debug_item_of(prune, item);
+		bytes = item->bytes + (debug ? debug->bytes : 0);
+		if (bytes > room)
+			continue;
+		room -= bytes;
+		item->worth = CACHE_HANDY;
+	}
+}
+
+static void share_with_debug_file(const struct prune *prune, const struct cache_item *item)
+{
+	struct cache_item *debug = item->worth ? debug_item_of(prune, item) : NULL;
+
+	if (!debug)
+		return;
+	debug->worth = MAX(debug->worth, item->worth);
+	debug->used_ns = MAX(debug->used_ns, item->used_ns);
+	debug->lasting |= item->lasting;
+	debug->intact |= item->intact;
+}
+
+static int survey(struct prune *prune)
+{
+	int ret = cache_list(prune->cache, &prune->items);
+
+	if (ret)
 		return ret;
-	qsort(keys.items, keys.count, sizeof(*keys.items), by_worth);
-	for (size_t i = 0; i + most / 2 < keys.count; i++)
-		unlinkat(dirfd(dir), keys.items[i].name, 0);
+	map_for_each(entry, &prune->items) {
+		struct cache_item *item = entry->value;
+
+		if (vec_push(&prune->order, item))
+			return -ENOMEM;
+		appraise(prune, item);
+		prune->asked->bytes += item->bytes;
+	}
+	prune->asked->bytes +=
+		(u64)cache_sift_keys(prune->cache, note_origin, prune, SIZE_MAX) * CACHE_BLOCK_SIZE;
+	sort(prune);
+	choose_handy(prune);
+	vec_for_each(item, &prune->order)
+		share_with_debug_file(prune, *item);
+	sort(prune);
 	return 0;
 }
 
-static u64 bytes_of(const item_list *items)
+static void remove_file(struct prune *prune, struct cache_item *item, struct cache_file *file)
 {
-	u64 total = 0;
+	int dirfd = prune->cache->dirfd;
+	AUTO_CLOSE int fd = cache_open_file(dirfd, file->name, O_RDONLY);
+	bool ours = fd >= 0;
 
-	vec_for_each(item, items)
-		total += item->bytes;
-	return total;
+	/* A part was judged by its content when it was listed, but a copy only by its stamp. */
+	if (ours && file->role == CACHE_COPY)
+		ours = cache_made(dirfd, fd, &(struct cache_entry){ item->digest, NULL });
+	if (ours && unlinkat(dirfd, file->name, 0))
+		return;
+	item->bytes -= file->bytes;
+	prune->asked->bytes -= TAKE_AND_SET(file->bytes, 0);
 }
 
-u64 image_cache_size(struct image_cache *cache)
+static void announce(const struct prune *prune, const struct cache_item *item)
 {
-	AUTO_CLOSEDIR DIR *dir = opendir_at(cache->dirfd, ".");
-	CLEANUP(free_items) item_list items = { 0 };
-
-	if (dir)
-		scan(dir, &items);
-	return bytes_of(&items);
+	if (prune->asked->removing)
+		prune->asked->removing(prune->asked->context, &item->digest);
 }
 
-/* An image that was used again since the scan is needed after all. */
-static bool is_in_use(const struct image_cache *cache, const struct item *item)
+/* A copy that was used again since it was listed is needed after all. */
+static bool is_in_use(const struct prune *prune, const struct cache_item *item)
 {
 	struct stat status;
 
-	return !fstatat(cache->dirfd, item->name, &status, AT_SYMLINK_NOFOLLOW) &&
-	       timespec_ns(status.st_mtim) > item->used_ns;
+	vec_for_each(file, &item->files)
+		if (!fstatat(prune->cache->dirfd, file->name, &status, AT_SYMLINK_NOFOLLOW) &&
+		    timespec_ns(status.st_mtim) > item->used_ns)
+			return true;
+	return false;
 }
 
-static void drop_items(struct image_cache *cache, item_list *items, struct cache_pruning *pruning)
+static void drop(struct prune *prune, struct cache_item *item)
 {
-	u64 total = bytes_of(items);
-	bool dropping = false;
+	if (is_in_use(prune, item))
+		return;
+	announce(prune, item);
+	vec_for_each(file, &item->files)
+		remove_file(prune, item, file);
+}
 
-	vec_for_each(item, items) {
-		if (item == items->items || !digest_equal(&item[-1].digest, &item->digest)) {
-			if (total <= pruning->limit && (item->worth || pruning->sparingly))
-				break;
-			dropping = item->worth || !is_in_use(cache, item);
-			pruning->evicted += item->marked;
-		}
-		if (dropping && !unlinkat(cache->dirfd, item->name, 0))
-			total -= item->bytes;
+static struct cache_file *file_of(const struct cache_item *item, unsigned int role)
+{
+	vec_for_each(file, &item->files)
+		if (file->role == role)
+			return file;
+	return NULL;
+}
+
+static int save_names(struct prune *prune, struct cache_item *item, const struct cache_file *copy)
+{
+	const struct cache_entry image = { item->digest, NULL },
+				 names = { item->digest, CACHE_NAMES_PART };
+	int dirfd = prune->cache->dirfd;
+	AUTO_CLOSE int fd = cache_open_file(dirfd, copy->name, O_RDONLY);
+	AUTO_CLOSE int saved = -1;
+	struct stat status;
+	int ret;
+
+	if (!prune->asked->save_names || fd < 0 || fstat(fd, &status) ||
+	    !cache_made(dirfd, fd, &image))
+		return -EBADMSG;
+	ret = prune->asked->save_names(prune->cache, &item->digest, fd, cache_access_of(&status));
+	if (ret)
+		return ret;
+	/* Their name must be on the disk before the copy's leaves it. */
+	fsync(dirfd);
+	saved = cache_open_entry(dirfd, &names, O_RDONLY);
+	if (saved < 0 || fstat(saved, &status))
+		return -EIO;
+	item->bytes += ALIGN_UP((u64)status.st_size, CACHE_BLOCK_SIZE);
+	prune->asked->bytes += ALIGN_UP((u64)status.st_size, CACHE_BLOCK_SIZE);
+	return 0;
+}
+
+/* Leaves what gives names. */
+static void cut_down(struct prune *prune, struct cache_item *item)
+{
+	const struct cache_file *copy = file_of(item, CACHE_COPY);
+	int ret = 0;
+
+	if (copy && !file_of(item, CACHE_NAMES))
+		ret = save_names(prune, item, copy);
+	if (ret && ret != -ENOEXEC)
+		return;
+	if (copy)
+		announce(prune, item);
+	vec_for_each(file, &item->files)
+		if (file->role == CACHE_COPY || file->role == CACHE_TABLE)
+			remove_file(prune, item, file);
+	prune->asked->evicted += copy && item->worth >= CACHE_NEEDED;
+}
+
+static void shrink(struct prune *prune, struct cache_item *item)
+{
+	bool over = prune->asked->bytes > prune->asked->limit;
+
+	switch (item->worth) {
+	case CACHE_UNNEEDED:
+		drop(prune, item);
+		break;
+	case CACHE_HANDY:
+		if (over)
+			drop(prune, item);
+		break;
+	case CACHE_NAMES_NEEDED:
+		if (over || !item->intact)
+			cut_down(prune, item);
+		break;
+	default:
+		if (over)
+			cut_down(prune, item);
 	}
+}
+
+/* A key may have come with its copy since the listing. */
+static bool leads_somewhere(void *context, const struct digest *digest,
+			    const struct cache_origin *origin UNUSED)
+{
+	const struct prune *prune = context;
+	const struct cache_item *item = item_of(prune, digest);
+
+	return item ? item->bytes : image_cache_has(prune->cache, digest);
+}
+
+static void settle_accounts(struct prune *prune)
+{
+	size_t most = MIN(2 * prune->order.count + SPARE_KEYS, MAX_KEYS);
+	struct cache_pruning *asked = prune->asked;
+
+	asked->bytes =
+		(u64)cache_sift_keys(prune->cache, leads_somewhere, prune, most) * CACHE_BLOCK_SIZE;
+	vec_for_each(item, &prune->order) {
+		asked->bytes += (*item)->bytes;
+		if ((*item)->lasting)
+			asked->lasting_bytes += (*item)->bytes + CACHE_BLOCK_SIZE;
+	}
+	asked->lasting_bytes = MIN(asked->lasting_bytes, asked->bytes);
 }
 
 int image_cache_prune(struct image_cache *cache, struct cache_pruning *pruning)
 {
-	AUTO_CLOSEDIR DIR *dir = opendir_at(cache->dirfd, ".");
-	CLEANUP(free_items) item_list items = { 0 };
+	AUTO_CLOSE int lock = openat(cache->dirfd, ".", O_RDONLY | O_CLOEXEC);
+	CLEANUP(prune_free) struct prune prune = { .cache = cache, .asked = pruning };
 	int ret;
 
-	if (!dir)
+	pruning->bytes = pruning->lasting_bytes = 0;
+	if (lock < 0)
 		return -errno;
 	/* Two at once would each drop the excess. */
-	if (flock(dirfd(dir), LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
-		return 0;
-	ret = scan(dir, &items);
-	if (!ret && items.items) {
-		share_times(&items);
-		ret = appraise(cache, &items, pruning);
-	}
-	if (ret || !items.items)
+	if (flock(lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+		return -EBUSY;
+	ret = survey(&prune);
+	if (ret)
 		return ret;
-	qsort(items.items, items.count, sizeof(*items.items), by_worth);
-	drop_items(cache, &items, pruning);
-	return trim_keys(cache, pruning->sparingly ? MAX_KEYS
-						   : MIN(2 * items.count + LEAST_KEYS, MAX_KEYS));
+	vec_for_each(item, &prune.order)
+		shrink(&prune, *item);
+	settle_accounts(&prune);
+	return 0;
 }

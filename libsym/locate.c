@@ -7,6 +7,7 @@
 
 #include "libsym/elf_file.h"
 #include "libsym/original.h"
+#include "libsym/skeleton.h"
 #include "libsym/symbol_list.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
@@ -298,11 +299,24 @@ int locate_file(struct blob *content, const struct sym_search *search,
 		       "has changed since it was sampled", error);
 }
 
+/* The skeleton of a symbol list is all of it. */
+static int get_symbol_list(struct blob *content, const struct image_cache *cache,
+			   const struct digest *digest)
+{
+	int ret = image_cache_get(cache, digest, content);
+	AUTO_BLOB struct blob list = { 0 };
+
+	if (!ret || skeleton_load(&list, cache, digest) || !is_symbol_list(&list))
+		return ret;
+	*content = blob_take(&list);
+	return 0;
+}
+
 int locate_kernel_code(struct blob *content, const struct sym_search *search,
 		       const struct sym_wanted *wanted, struct error *error)
 {
 	int cached =
-		wanted->digest ? image_cache_get(search->cache, wanted->digest, content) : -ENOENT;
+		wanted->digest ? get_symbol_list(content, search->cache, wanted->digest) : -ENOENT;
 	int found;
 
 	if (!cached)

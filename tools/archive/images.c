@@ -14,6 +14,7 @@
 #include "libsym/elf_code.h"
 #include "libsym/jit.h"
 #include "libsym/locate.h"
+#include "libsym/skeleton.h"
 #include "libsym/symbol_list.h"
 #include "libutil/clock.h"
 #include "libutil/command.h"
@@ -220,6 +221,22 @@ static void add_jit_logs(const struct copying *copying)
 		must_save(copying, jit_set_exec(to, process, exec_ns));
 }
 
+/* False if the cache has not even the image's names. */
+static bool add_skeleton(struct copying *copying)
+{
+	const struct digest *digest = copying->wanted.digest;
+	struct image_cache *to = copying->archive->cache;
+	struct blob content;
+
+	if (!digest || skeleton_load(&content, copying->search->cache, digest))
+		return false;
+	if (to)
+		must_save(copying, skeleton_copy(to, copying->search->cache, digest));
+	copying->cached = digest;
+	add_debug_files(copying, &content);
+	return true;
+}
+
 static void add_content(struct copying *copying, struct db_identity *identity)
 {
 	bool kernel = copying->wanted.kind == SYM_KERNEL || copying->wanted.kind == SYM_MODULE;
@@ -227,7 +244,8 @@ static void add_content(struct copying *copying, struct db_identity *identity)
 	struct error error;
 
 	if (locate_image(&content, copying->search, &copying->wanted, &error)) {
-		note_missing(copying, error.text);
+		if (!add_skeleton(copying))
+			note_missing(copying, error.text);
 		return;
 	}
 	archive_list(copying->archive, "%s", copying->wanted.name);
