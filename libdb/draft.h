@@ -3,13 +3,16 @@
 #pragma once
 
 #include "libdb/reader.h"
+#include "libutil/file.h"
 
-/* Writes the sealed form under a temporary name. An empty epoch is removed, and leaves @draft_fd
- * alone. */
-int draft_epoch(int dirfd, struct db_epoch *epoch, int *draft_fd);
+/*
+ * Writes the sealed form under a temporary name. An empty epoch is removed, and leaves @draft
+ * alone.
+ */
+int draft_epoch(int dirfd, struct db_epoch *epoch, struct file_draft *draft);
 
-/* Syncs that and puts it in place, unless @draft_fd is negative. */
-int commit_epoch(int dirfd, u64 sequence, int draft_fd);
+/* Syncs that, puts it in place and closes it, unless its descriptor is negative. */
+int commit_epoch(int dirfd, u64 sequence, struct file_draft *draft);
 
 /*
  * For an epoch that no writer has any more. One that is damaged, newer, or too large for the disk

@@ -17,6 +17,13 @@ struct epoch_name epoch_name(u64 sequence, const char *suffix)
 	return name;
 }
 
+u64 folder_free_sequence(int dirfd, u64 least)
+{
+	while (!faccessat(dirfd, epoch_name(least, EPOCH_SUFFIX).text, F_OK, AT_SYMLINK_NOFOLLOW))
+		least++;
+	return least;
+}
+
 static int scan(DIR *dir, const char *suffix, u64 ceiling, sequence_list *list)
 {
 	struct dirent *entry;

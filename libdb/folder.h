@@ -7,9 +7,7 @@
 #define SEQUENCE_DIGITS 10
 #define MAX_SEQUENCE UINT64_C(9999999999)
 
-/* The suffix of an epoch's file, and that of one being written, as replace_file() names it. */
 #define EPOCH_SUFFIX ".epoch"
-#define TEMPORARY_SUFFIX ".epoch.tmp"
 
 struct epoch_name {
 	char text[32];
@@ -18,6 +16,9 @@ struct epoch_name {
 typedef VEC(u64) sequence_list;
 
 struct epoch_name epoch_name(u64 sequence, const char *suffix);
+
+/* The first sequence from @least on whose name nothing in the folder has. */
+u64 folder_free_sequence(int dirfd, u64 least);
 
 /*
  * Fills the empty @list with the sequences of the files that have @suffix, ascending. Beside a

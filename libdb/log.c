@@ -8,9 +8,8 @@
 #include <sys/mman.h>
 
 #include "libdb/folder.h"
+#include "libutil/sudo.h"
 
-/* A multiple of every page size, so that no page of the map is partly without blocks. */
-#define LEAST_STEP (64U << 10)
 #define LARGEST_STEP (4U << 20)
 
 /* A store into a page that has no blocks would be SIGBUS on a full disk, so get them first. */
@@ -37,7 +36,7 @@ static int reserve(struct log *log, u32 size)
 static int grow(struct log *log, u32 needed)
 {
 	u32 generous = MIN(log->reserved + MIN(log->reserved, LARGEST_STEP), DB_MAX_EPOCH_SIZE);
-	u32 least = ALIGN_UP(needed, LEAST_STEP);
+	u32 least = ALIGN_UP(needed, LOG_LEAST_STEP);
 
 	if (needed > DB_MAX_EPOCH_SIZE)
 		return -EFBIG;
@@ -50,10 +49,10 @@ static int grow(struct log *log, u32 needed)
  */
 static void cache_ahead(struct log *log, u32 end)
 {
-	static u8 zeros[LEAST_STEP]; /* not const, which would put it in the binary */
+	static u8 zeros[LOG_LEAST_STEP]; /* not const, which would put it in the binary */
 
-	log->cached = ALIGN_UP(end, LEAST_STEP);
-	(void)!pwrite(log->fd, zeros, LEAST_STEP, log->cached - LEAST_STEP);
+	log->cached = ALIGN_UP(end, LOG_LEAST_STEP);
+	(void)!pwrite(log->fd, zeros, LOG_LEAST_STEP, log->cached - LOG_LEAST_STEP);
 }
 
 /* Where a file system copies on write, even a rewrite needs space. Others refuse the flag. */
@@ -77,7 +76,7 @@ static int write_header(struct log *log)
 		.used = htole64(sizeof(header)),
 		.synced = htole64(sizeof(header)),
 	};
-	int ret = reserve(log, LEAST_STEP);
+	int ret = reserve(log, LOG_LEAST_STEP);
 
 	if (ret)
 		return ret;
@@ -89,38 +88,70 @@ static int write_header(struct log *log)
 
 int log_draft(struct log *log, int dirfd, u64 sequence)
 {
+	struct file_draft draft;
 	int ret;
 
-	*log = (struct log){ .fd = -1, .cached = LEAST_STEP, .sequence = sequence };
+	sequence = folder_free_sequence(dirfd, sequence);
+	*log = (struct log){ .fd = -1, .cached = LOG_LEAST_STEP, .sequence = sequence };
 	if (sequence > MAX_SEQUENCE)
 		return -EOVERFLOW;
-	log->fd = openat(dirfd, epoch_name(sequence, TEMPORARY_SUFFIX).text,
-			 O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, EPOCH_MODE);
-	if (log->fd < 0)
-		return -errno;
+	ret = draft_create(&draft, dirfd, epoch_name(sequence, EPOCH_SUFFIX).text, EPOCH_MODE);
+	if (ret)
+		return ret;
+	log->fd = draft.fd;
+	memcpy(log->draft_name, draft.name, strlen(draft.name) + 1);
+	sudo_show_in(dirfd, log->fd);
 	forbid_copy_on_write(log->fd);
 	ret = write_header(log);
 	if (ret)
 		log_discard(log, dirfd);
+	else
+		unmark_file(log->fd);
 	return ret;
 }
 
 int log_place(struct log *log, int dirfd)
 {
-	int ret = 0;
+	struct epoch_name name = epoch_name(log->sequence, EPOCH_SUFFIX);
+	int ret = rename_to_free(dirfd, log->draft_name, dirfd, name.text);
 
-	if (renameat(dirfd, epoch_name(log->sequence, TEMPORARY_SUFFIX).text, dirfd,
-		     epoch_name(log->sequence, EPOCH_SUFFIX).text)) {
-		ret = -errno;
+	if (ret)
 		log_discard(log, dirfd);
-	}
 	return ret;
 }
 
 void log_discard(struct log *log, int dirfd)
 {
-	unlinkat(dirfd, epoch_name(log->sequence, TEMPORARY_SUFFIX).text, 0);
+	if (is_named(log->fd, dirfd, log->draft_name))
+		unlinkat(dirfd, log->draft_name, 0);
 	log_close(log);
+}
+
+int log_copy(struct log *log, const struct log *other)
+{
+	const struct epoch_header *source = log_at(other, 0);
+	struct epoch_header *header;
+	int ret = other->used > log->reserved ? grow(log, other->used) : 0;
+
+	if (ret)
+		return ret;
+	memcpy(log_at(log, log->used), log_at(other, log->used), other->used - log->used);
+	/* A record's check covers its epoch's sequence. */
+	while (log->used < other->used) {
+		struct record_header *record = log_at(log, log->used);
+		u32 size = sizeof(*record) + le16toh(record->words) * WORD;
+
+		if (size > other->used - log->used || record->live_words > le16toh(record->words))
+			return -EBADMSG;
+		record->check = htole32(record_check(record, log->sequence, log->used));
+		log->used += size;
+	}
+	log->cached = ALIGN_UP(log->used, LOG_LEAST_STEP);
+	header = log_at(log, 0);
+	header->first_ns = source->first_ns;
+	header->last_ns = source->last_ns;
+	log_publish(&header->used, log->used);
+	return 0;
 }
 
 void log_close(struct log *log)

@@ -4,6 +4,10 @@
 
 #include "libdb/format.h"
 #include "libdb/schema.h"
+#include "libutil/file.h"
+
+/* A multiple of every page size, so that no page of the map is partly without blocks. */
+#define LOG_LEAST_STEP (64U << 10)
 
 struct log {
 	int fd;
@@ -12,15 +16,20 @@ struct log {
 	u32 cached; /* see cache_ahead() */
 	u64 sequence;
 	int sync_error;
+	char draft_name[48]; /* until it is placed */
 };
 
 /*
  * An empty epoch is drafted under a temporary name, which waits for the disk, and is then placed
  * or discarded. A power cut leaves that epoch or none. After a failure the log is closed.
+ * It gets the first free sequence from @sequence on.
  */
 int log_draft(struct log *log, int dirfd, u64 sequence);
 int log_place(struct log *log, int dirfd);
 void log_discard(struct log *log, int dirfd);
+
+/* Gives the empty @log the span and the records of @other, at the same offsets. */
+int log_copy(struct log *log, const struct log *other);
 
 void log_close(struct log *log);
 

@@ -200,23 +200,28 @@ static int as_full_disk(int code)
 	return code == -EDQUOT || code == -EFBIG ? -ENOSPC : code;
 }
 
-int sealed_draft(int dirfd, const struct db_epoch *epoch)
+int sealed_draft(struct file_draft *draft, int dirfd, const struct db_epoch *epoch)
 {
 	CLEANUP(buffer_free) struct buffer file = { 0 };
 	struct epoch_name name = epoch_name(epoch->sequence, EPOCH_SUFFIX);
 	int ret = sealed_encode(&file, epoch);
 
 	if (!ret)
-		ret = draft_file(dirfd, name.text, file.bytes.items, file.bytes.count, EPOCH_MODE);
+		ret = draft_file(draft, dirfd, name.text, file.bytes.items, file.bytes.count,
+				 EPOCH_MODE);
 	return as_full_disk(ret);
 }
 
 int sealed_write(int dirfd, const struct db_epoch *epoch)
 {
 	struct epoch_name name = epoch_name(epoch->sequence, EPOCH_SUFFIX);
-	AUTO_CLOSE int fd = sealed_draft(dirfd, epoch);
+	struct file_draft draft = { .fd = -1 };
+	int ret = sealed_draft(&draft, dirfd, epoch);
 
-	return fd < 0 ? fd : as_full_disk(commit_file(dirfd, name.text, fd, true));
+	if (!ret)
+		ret = as_full_disk(commit_file(&draft, dirfd, name.text, true));
+	closep(&draft.fd);
+	return ret;
 }
 
 static struct cursor next_slice(struct cursor *cursor)

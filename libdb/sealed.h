@@ -5,6 +5,7 @@
 #include "libdb/buffer.h"
 #include "libdb/format.h"
 #include "libdb/reader.h"
+#include "libutil/file.h"
 
 /* Writes the whole file for @epoch, which must be canonical, to the empty @file. */
 int sealed_encode(struct buffer *file, const struct db_epoch *epoch);
@@ -14,7 +15,7 @@ int sealed_encode(struct buffer *file, const struct db_epoch *epoch);
 int sealed_write(int dirfd, const struct db_epoch *epoch);
 
 /* Only the first step of that, as draft_file(). */
-int sealed_draft(int dirfd, const struct db_epoch *epoch);
+int sealed_draft(struct file_draft *draft, int dirfd, const struct db_epoch *epoch);
 
 /* Fills the tables and storage of @epoch from the @size bytes that follow @header. */
 int sealed_decode(struct db_epoch *epoch, const struct epoch_header *header, const void *body,

@@ -76,15 +76,14 @@ static void replace(struct sealer *sealer)
 {
 	struct replacement *replacement = &sealer->replacement;
 	struct epoch_name name = epoch_name(replacement->sequence, EPOCH_SUFFIX);
-	AUTO_CLOSE int draft_fd = replacement->draft_fd;
 	AUTO_CLOSE int open_fd = replacement->open_fd;
 	struct stat sealed;
 
 	if (replacement->prelude.run)
 		replacement->prelude.run(replacement->prelude.context);
-	if (draft_fd < 0)
+	if (replacement->draft.fd < 0)
 		return;
-	sealer->error = commit_epoch(sealer->dirfd, replacement->sequence, draft_fd);
+	sealer->error = commit_epoch(sealer->dirfd, replacement->sequence, &replacement->draft);
 	if (sealer->error && (replacement->sync_error || fdatasync(open_fd)))
 		sealer->sync_error = replacement->sync_error ?: -errno;
 	if (!fstatat(sealer->dirfd, name.text, &sealed, AT_SYMLINK_NOFOLLOW))
@@ -100,6 +99,7 @@ void sealer_replace(struct sealer *sealer, const struct replacement *replacement
 void sealer_close(struct sealer *sealer)
 {
 	sealer_wait(sealer);
+	sealer->spare_tried = false;
 	if (sealer->spare.fd >= 0)
 		log_discard(&sealer->spare, sealer->dirfd);
 }

@@ -15,7 +15,8 @@ struct replacement {
 	u64 sequence;
 	int open_fd;
 	int sync_error; /* of the open form, if it has had one */
-	int draft_fd;	/* -1 if the epoch was empty, and has been removed */
+	struct file_draft
+		draft; /* its descriptor is -1 if the epoch was empty, and has been removed */
 	struct db_prelude prelude;
 };
 
@@ -38,7 +39,10 @@ struct sealer {
 bool sealer_is_busy(struct sealer *sealer);
 void sealer_wait(struct sealer *sealer);
 
-/* Has the spare made, once for each that is taken. Returns whether that is over. */
+/*
+ * Has the spare made, once for each that is taken, with the first free sequence from @sequence on.
+ * Returns whether that is over.
+ */
 bool sealer_prepare(struct sealer *sealer, u64 sequence);
 
 /* Waits, and hands over the spare, which it makes now if there is none. */

@@ -9,6 +9,7 @@
 #include "libdb/hold.h"
 #include "libdb/join.h"
 #include "libdb/load.h"
+#include "libdb/origin.h"
 #include "libdb/sealed.h"
 
 /* Decompressed. A row takes two bytes or more, so this bounds the memory of a merge. */
@@ -35,8 +36,12 @@ static int describe(struct db_entry *entry, int dirfd, u64 sequence)
 
 	*entry = (struct db_entry){ sequence, sequence, .bytes = bytes_of(dirfd, sequence),
 				    .condition = ret == -ENOTSUP ? DB_FOREIGN : DB_DROPPABLE };
+	if (ret == -ENOMEM || ret == -EMFILE || ret == -ENFILE)
+		return ret;
+	if (ret && ret != -ENOENT && db_epoch_origin(dirfd, sequence) != DB_OURS)
+		*entry = (struct db_entry){ sequence, sequence, .condition = DB_FOREIGN };
 	if (ret)
-		return ret == -ENOMEM || ret == -EMFILE || ret == -ENFILE ? ret : 0;
+		return 0;
 	entry->last_sequence = header_last_sequence(&file.header);
 	epoch_file_span(&file, &entry->first_ns, &entry->last_ns);
 	if (le32toh(file.header.form) == FORM_SEALED &&
@@ -60,7 +65,8 @@ static void remove_file(struct db_upkeep *upkeep, u64 sequence)
 {
 	u64 bytes = bytes_of(upkeep->dirfd, sequence);
 
-	if (!unlinkat(upkeep->dirfd, epoch_name(sequence, EPOCH_SUFFIX).text, 0))
+	if (db_epoch_origin(upkeep->dirfd, sequence) == DB_OURS &&
+	    !unlinkat(upkeep->dirfd, epoch_name(sequence, EPOCH_SUFFIX).text, 0))
 		upkeep->bytes -= MIN(bytes, upkeep->bytes);
 }
 
@@ -82,18 +88,6 @@ static void remove_absorbed(struct db_upkeep *upkeep, u64 sequence, u64 last_seq
 		remove_file(upkeep, files[end]);
 }
 
-static int remove_temporaries(int dirfd, u64 open_sequence)
-{
-	sequence_list temporaries = { 0 };
-	int ret = folder_list(dirfd, TEMPORARY_SUFFIX, &temporaries);
-
-	vec_for_each(sequence, &temporaries)
-		if (*sequence < open_sequence)
-			unlinkat(dirfd, epoch_name(*sequence, TEMPORARY_SUFFIX).text, 0);
-	vec_free(&temporaries);
-	return ret;
-}
-
 static bool is_held(const struct db_upkeep *upkeep, const struct db_entry *first,
 		    const struct db_entry *last)
 {
@@ -106,7 +100,7 @@ int db_upkeep_begin(struct db_upkeep *upkeep, int dirfd, u64 open_sequence)
 	int ret;
 
 	*upkeep = (struct db_upkeep){ .dirfd = dirfd };
-	ret = remove_temporaries(dirfd, open_sequence)
+	ret = db_remove_drafts(dirfd, open_sequence)
 		      ?: folder_list(dirfd, EPOCH_SUFFIX, &upkeep->files);
 	for (size_t i = 0; !ret && i < upkeep->files.count; i++) {
 		u64 sequence = upkeep->files.items[i];
@@ -118,7 +112,8 @@ int db_upkeep_begin(struct db_upkeep *upkeep, int dirfd, u64 open_sequence)
 			upkeep->bytes += entry.bytes;
 			continue;
 		}
-		upkeep->bytes += bytes_of(dirfd, sequence);
+		if (db_epoch_origin(dirfd, sequence) == DB_OURS)
+			upkeep->bytes += bytes_of(dirfd, sequence);
 		/* Whoever renamed may have died before that was on the disk. */
 		if (absorbed && sequence < open_sequence && !is_held(upkeep, &entry, &entry) &&
 		    !fsync(dirfd))

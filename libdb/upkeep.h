@@ -11,7 +11,7 @@
 enum db_condition {
 	DB_MERGEABLE,
 	DB_DROPPABLE, /* too large to merge, not to be sealed, or damaged */
-	DB_FOREIGN,   /* in a newer format, and so left alone */
+	DB_FOREIGN,   /* in a newer format, or not known to be an epoch, and so left alone */
 };
 
 struct db_entry {

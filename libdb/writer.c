@@ -6,42 +6,66 @@
 
 #include "libdb/draft.h"
 #include "libdb/folder.h"
+#include "libdb/load.h"
 #include "libdb/open_epoch.h"
+#include "libdb/origin.h"
 #include "libdb/record.h"
 #include "libutil/file.h"
 
-static int draft_log(int dirfd, const struct log *log, int *draft_fd)
+static int draft_log(int dirfd, const struct log *log, struct file_draft *draft)
 {
 	CLEANUP(db_epoch_freep) struct db_epoch *epoch = calloc(1, sizeof(*epoch));
 	const struct epoch_header *header = log_at(log, 0);
+	struct epoch_name name = epoch_name(log->sequence, EPOCH_SUFFIX);
 
 	if (!epoch)
 		return -ENOMEM;
+	/* Somebody has put another file in its place. */
+	if (!is_named(log->fd, dirfd, name.text) &&
+	    !faccessat(dirfd, name.text, F_OK, AT_SYMLINK_NOFOLLOW))
+		return -EEXIST;
 	epoch->sequence = log->sequence;
 	epoch->first_ns = le64toh(header->first_ns);
 	epoch->last_ns = le64toh(header->last_ns);
 	return records_decode(epoch, log->map, log->used, log->used, NULL)
-		       ?: draft_epoch(dirfd, epoch, draft_fd);
+		       ?: draft_epoch(dirfd, epoch, draft);
 }
 
-static int take_over(struct db_writer *writer)
+/* Not a dup(), which would share the lock with the caller's descriptor. */
+static int open_and_lock(int dirfd)
 {
-	sequence_list temporaries = { 0 }, epochs = { 0 };
+	AUTO_CLOSE int fd = openat(dirfd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd < 0 || flock(fd, LOCK_EX | LOCK_NB) ? negative_errno(errno) : TAKE_FD(fd);
+}
+
+/* Clears up after a writer that died. Sets @last to the last sequence of an epoch, or to 0. */
+static int take_over(int dirfd, u64 *last)
+{
+	sequence_list epochs = { 0 };
+	int ret = db_remove_drafts(dirfd, UINT64_MAX) ?: folder_list(dirfd, EPOCH_SUFFIX, &epochs);
+
+	*last = 0;
+	vec_for_each(sequence, &epochs)
+		if (*sequence > *last && db_epoch_origin(dirfd, *sequence) != DB_OTHERS)
+			*last = seal_if_abandoned(dirfd, *sequence);
+	vec_free(&epochs);
+	return ret;
+}
+
+static int begin(struct db_writer *writer, int dirfd, u64 after)
+{
 	struct log first;
-	u64 last = 0;
+	u64 last;
 	int ret;
 
-	ret = folder_list(writer->dirfd, TEMPORARY_SUFFIX, &temporaries)
-		      ?: folder_list(writer->dirfd, EPOCH_SUFFIX, &epochs);
-	vec_for_each(sequence, &temporaries)
-		unlinkat(writer->dirfd, epoch_name(*sequence, TEMPORARY_SUFFIX).text, 0);
-	vec_for_each(sequence, &epochs)
-		if (*sequence > last)
-			last = seal_if_abandoned(writer->dirfd, *sequence);
-	vec_free(&temporaries);
-	vec_free(&epochs);
+	writer->dirfd = open_and_lock(dirfd);
+	if (writer->dirfd < 0)
+		return writer->dirfd;
 	writer->sealer = (struct sealer){ .dirfd = writer->dirfd, .spare.fd = -1 };
-	ret = ret ?: log_draft(&first, writer->dirfd, last + 1);
+	ret = take_over(writer->dirfd, &last);
+	if (!ret)
+		ret = log_draft(&first, writer->dirfd, MAX(last, after) + 1);
 	return ret ?: open_epoch_create(&writer->epoch, writer->dirfd, &first, NULL);
 }
 
@@ -55,30 +79,100 @@ static void writer_free(struct db_writer *writer)
 
 DEFINE_CLEANUP(struct db_writer *, writer_free)
 
-int db_writer_open(struct db_writer **result, int dirfd, const char *path, struct error *error)
+static int cannot_begin(int code, const char *path, struct error *error)
+{
+	if (code == -EWOULDBLOCK)
+		return error_set(
+			error, EBUSY,
+			"another recorder is writing to %s; stop it, or use another session directory",
+			path);
+	return error_errno(error, code, "cannot start an epoch in %s", path);
+}
+
+int db_writer_open_after(struct db_writer **result, int dirfd, const char *path, u64 after,
+			 struct error *error)
 {
 	CLEANUP(writer_freep) struct db_writer *writer = calloc(1, sizeof(*writer));
 	int ret = -ENOMEM;
 
 	if (writer) {
-		writer->epoch.log.fd = -1;
+		writer->epoch.log.fd = writer->dirfd = -1;
 		writer->path = strdup(path);
-		/* Not a dup(), which would share the lock with the caller's descriptor. */
-		writer->dirfd = openat(dirfd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		if (writer->dirfd < 0 || flock(writer->dirfd, LOCK_EX | LOCK_NB))
-			ret = negative_errno(errno);
-		else if (writer->path)
-			ret = take_over(writer);
+		if (writer->path)
+			ret = begin(writer, dirfd, after);
 	}
-	if (ret == -EWOULDBLOCK)
-		return error_set(
-			error, EBUSY,
-			"another recorder is writing to %s; stop it, or use another session directory",
-			path);
 	if (ret)
-		return error_errno(error, ret, "cannot start an epoch in %s", path);
+		return cannot_begin(ret, path, error);
 	*result = TAKE_PTR(writer);
 	return 0;
+}
+
+int db_writer_open(struct db_writer **result, int dirfd, const char *path, struct error *error)
+{
+	return db_writer_open_after(result, dirfd, path, 0, error);
+}
+
+bool db_writer_has_file(const struct db_writer *writer)
+{
+	const struct log *log = &writer->epoch.log;
+
+	return is_named(log->fd, writer->dirfd, epoch_name(log->sequence, EPOCH_SUFFIX).text);
+}
+
+/* In a copy of the store that took its place, the open epoch would count twice. */
+static void remove_stale_copy(int dirfd, const struct log *log)
+{
+	CLEANUP(epoch_file_close) struct epoch_file file = { .fd = -1 };
+	const struct epoch_header *header = log_at(log, 0);
+
+	if (!epoch_file_open(&file, dirfd, log->sequence, NULL) &&
+	    le32toh(file.header.form) == FORM_OPEN && file.header.first_ns == header->first_ns)
+		unlinkat(dirfd, epoch_name(log->sequence, EPOCH_SUFFIX).text, 0);
+}
+
+/* Returns whether the folder has earlier epochs, or an error. */
+static int copy_open_epoch(struct log *log, int dirfd)
+{
+	struct log copy;
+	u64 last;
+	int ret;
+
+	remove_stale_copy(dirfd, log);
+	ret = take_over(dirfd, &last);
+	if (!ret)
+		ret = log_draft(&copy, dirfd, MAX(last + 1, log->sequence));
+	if (ret)
+		return ret;
+	ret = log_copy(&copy, log);
+	if (ret)
+		log_discard(&copy, dirfd);
+	else
+		ret = log_place(&copy, dirfd);
+	if (ret)
+		return ret;
+	log_close(log);
+	*log = copy;
+	return last != 0;
+}
+
+int db_writer_restore(struct db_writer *writer, int dirfd, struct error *error)
+{
+	bool same = is_named(writer->dirfd, dirfd, ".");
+	AUTO_CLOSE int other = same ? -1 : open_and_lock(dirfd);
+	int ret;
+
+	if (!same && other < 0)
+		return cannot_begin(other, writer->path, error);
+	db_writer_end_seal(writer, NULL);
+	sealer_close(&writer->sealer);
+	ret = copy_open_epoch(&writer->epoch.log, same ? writer->dirfd : other);
+	if (ret < 0)
+		return cannot_begin(ret, writer->path, error);
+	if (!same) {
+		closep(&writer->dirfd);
+		writer->sealer.dirfd = writer->dirfd = TAKE_FD(other);
+	}
+	return ret;
 }
 
 static int report(const struct db_writer *writer, int code, const char *verb, u64 sequence,
@@ -120,14 +214,14 @@ bool db_writer_prepare_seal(struct db_writer *writer)
 int db_writer_begin_seal(struct db_writer *writer, struct db_prelude prelude, struct error *error)
 {
 	struct log *log = &writer->epoch.log, spare;
-	struct replacement replacement = { log->sequence, .draft_fd = -1, .prelude = prelude };
+	struct replacement replacement = { log->sequence, .draft.fd = -1, .prelude = prelude };
 	struct open_epoch next;
 	int ret = sealer_take_spare(&writer->sealer, log->sequence + 1, &spare)
 			  ?: open_epoch_create(&next, writer->dirfd, &spare, &writer->epoch);
 
 	if (ret)
 		return report(writer, ret, "seal", log->sequence, error);
-	ret = draft_log(writer->dirfd, log, &replacement.draft_fd);
+	ret = draft_log(writer->dirfd, log, &replacement.draft);
 	if (ret) {
 		unlinkat(writer->dirfd, epoch_name(next.log.sequence, EPOCH_SUFFIX).text, 0);
 		open_epoch_close(&next);
@@ -173,10 +267,10 @@ u64 db_writer_sealed_bytes(const struct db_writer *writer)
 static int seal_last(struct db_writer *writer, struct error *error)
 {
 	const struct log *log = &writer->epoch.log;
-	AUTO_CLOSE int draft_fd = -1;
-	int ret = draft_log(writer->dirfd, log, &draft_fd);
+	struct file_draft draft = { .fd = -1 };
+	int ret = draft_log(writer->dirfd, log, &draft);
 
-	ret = ret ?: commit_epoch(writer->dirfd, log->sequence, draft_fd);
+	ret = ret ?: commit_epoch(writer->dirfd, log->sequence, &draft);
 	if (ret)
 		db_writer_sync(writer, NULL);
 	return report(writer, ret, "seal", log->sequence, error);

@@ -25,6 +25,19 @@ struct db_writer;
  */
 int db_writer_open(struct db_writer **result, int dirfd, const char *path, struct error *error);
 
+/* The same, with sequences above @after: readers may remember epochs that have left the folder. */
+int db_writer_open_after(struct db_writer **result, int dirfd, const char *path, u64 after,
+			 struct error *error);
+
+/* Whether the open epoch's file is still in the writer's folder, wherever that is now. */
+bool db_writer_has_file(const struct db_writer *writer);
+
+/*
+ * If it is not: writes the open epoch again, in the folder @dirfd, and goes on there with the same
+ * ids. Returns whether that folder has earlier epochs. After a failure the writer is as it was.
+ */
+int db_writer_restore(struct db_writer *writer, int dirfd, struct error *error);
+
 /* Seals the open epoch and frees the writer. If sealing fails, the epoch stays readable. */
 int db_writer_close(struct db_writer *writer, struct error *error);
 

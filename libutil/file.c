@@ -2,10 +2,12 @@
 /* Whole-file input and output. */
 #include "libutil/file.h"
 
-#include <limits.h>
 #include <string.h>
 
+#include "libutil/sudo.h"
 #include "libutil/vec.h"
+
+#define MAX_DRAFT_NAMES 1000
 
 int read_fd(int fd, size_t limit, char **data, size_t *size)
 {
@@ -56,47 +58,117 @@ int write_all(int fd, const void *data, size_t size)
 	return 0;
 }
 
-static int name_draft(char draft[static NAME_MAX + 1], const char *name)
+int draft_create(struct file_draft *draft, int dirfd, const char *name, mode_t mode)
 {
-	return snprintf(draft, NAME_MAX + 1, "%s.tmp", name) > NAME_MAX ? -ENAMETOOLONG : 0;
+	draft->fd = -1;
+	for (int i = 0; i < MAX_DRAFT_NAMES; i++) {
+		int length = i ? snprintf(draft->name, sizeof(draft->name), "%s.%d.tmp", name, i)
+			       : snprintf(draft->name, sizeof(draft->name), "%s.tmp", name);
+
+		if (length > NAME_MAX)
+			return -ENAMETOOLONG;
+		draft->fd = openat(dirfd, draft->name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+				   mode | FILE_MARK);
+		if (draft->fd >= 0)
+			return 0;
+		if (errno != EEXIST)
+			return -errno;
+	}
+	return -EEXIST;
 }
 
-int draft_file(int dirfd, const char *name, const void *data, size_t size, mode_t mode)
+int draft_file(struct file_draft *draft, int dirfd, const char *name, const void *data, size_t size,
+	       mode_t mode)
 {
-	char draft[NAME_MAX + 1];
-	AUTO_CLOSE int fd = -1;
-	int ret = name_draft(draft, name);
+	int ret = draft_create(draft, dirfd, name, mode);
 
 	if (ret)
 		return ret;
-	unlinkat(dirfd, draft, 0);
-	fd = openat(dirfd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-	if (fd < 0)
-		return -errno;
-	ret = write_all(fd, data, size);
-	if (ret)
-		unlinkat(dirfd, draft, 0);
-	return ret ?: TAKE_FD(fd);
+	sudo_give_in(dirfd, draft->fd);
+	ret = write_all(draft->fd, data, size);
+	if (ret) {
+		unlinkat(dirfd, draft->name, 0);
+		closep(&draft->fd);
+	}
+	return ret;
 }
 
-int commit_file(int dirfd, const char *name, int fd, bool durable)
+void unmark_file(int fd)
 {
-	char draft[NAME_MAX + 1];
-	int ret = name_draft(draft, name);
+	struct stat status;
 
-	if (!ret && ((durable && fsync(fd)) || renameat(dirfd, draft, dirfd, name))) {
-		ret = -errno;
-		unlinkat(dirfd, draft, 0);
+	if (!fstat(fd, &status))
+		fchmod(fd, status.st_mode & ACCESSPERMS);
+}
+
+int commit_file(const struct file_draft *draft, int dirfd, const char *name, bool durable)
+{
+	int ret = durable && fsync(draft->fd) ? -errno : 0;
+
+	if (!ret) {
+		unmark_file(draft->fd);
+		ret = renameat(dirfd, draft->name, dirfd, name) ? -errno : 0;
 	}
+	if (ret)
+		unlinkat(dirfd, draft->name, 0);
 	return !ret && durable && fsync(dirfd) ? -errno : ret;
 }
 
 int replace_file(int dirfd, const char *name, const void *data, size_t size, mode_t mode,
 		 bool durable)
 {
-	AUTO_CLOSE int fd = draft_file(dirfd, name, data, size, mode);
+	struct file_draft draft;
+	int ret = draft_file(&draft, dirfd, name, data, size, mode);
 
-	return fd < 0 ? fd : commit_file(dirfd, name, fd, durable);
+	if (!ret)
+		ret = commit_file(&draft, dirfd, name, durable);
+	closep(&draft.fd);
+	return ret;
+}
+
+int rename_to_free(int from_dirfd, const char *from, int to_dirfd, const char *to)
+{
+	if (!renameat2(from_dirfd, from, to_dirfd, to, RENAME_NOREPLACE))
+		return 0;
+	/* NFS, and some of FUSE, lack the flag. */
+	if (errno != EINVAL && errno != ENOSYS)
+		return -errno;
+	if (!faccessat(to_dirfd, to, F_OK, AT_SYMLINK_NOFOLLOW))
+		return -EEXIST;
+	return renameat(from_dirfd, from, to_dirfd, to) ? -errno : 0;
+}
+
+bool is_named(int fd, int dirfd, const char *name)
+{
+	struct stat opened, named;
+
+	return !fstat(fd, &opened) && !fstatat(dirfd, name, &named, AT_SYMLINK_NOFOLLOW) &&
+	       opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+/* It looks first, since opening a device or a FIFO can have an effect. */
+int open_plain(int dirfd, const char *name, int flags, struct stat *status)
+{
+	AUTO_CLOSE int fd = -1;
+
+	if (fstatat(dirfd, name, status, AT_SYMLINK_NOFOLLOW))
+		return -errno;
+	if (!S_ISREG(status->st_mode))
+		return -EEXIST;
+	fd = openat(dirfd, name, flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (fd < 0 || fstat(fd, status))
+		return -errno;
+	return S_ISREG(status->st_mode) ? TAKE_FD(fd) : -EEXIST;
+}
+
+const char *next_name(DIR *dir)
+{
+	const struct dirent *entry;
+
+	do
+		entry = readdir(dir);
+	while (entry && (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")));
+	return entry ? entry->d_name : NULL;
 }
 
 DIR *opendir_at(int dirfd, const char *path)
@@ -127,7 +199,6 @@ int make_dirs(const char *path, mode_t mode)
 int remove_tree(int parent, const char *name)
 {
 	AUTO_CLOSEDIR DIR *dir = NULL;
-	struct dirent *entry;
 	int ret;
 
 	if (!unlinkat(parent, name, 0) || errno == ENOENT)
@@ -137,10 +208,8 @@ int remove_tree(int parent, const char *name)
 	dir = opendir_at(parent, name);
 	if (!dir)
 		return -errno;
-	while ((entry = readdir(dir))) {
-		if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
-			continue;
-		ret = remove_tree(dirfd(dir), entry->d_name);
+	for (const char *entry; (entry = next_name(dir));) {
+		ret = remove_tree(dirfd(dir), entry);
 		if (ret)
 			return ret;
 	}

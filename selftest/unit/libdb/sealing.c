@@ -135,19 +135,19 @@ static void the_spare_is_used_or_removed(void **state)
 	assert_false(exists(store, "0000000003.epoch.tmp"));
 }
 
-static void a_spare_that_cannot_be_made_fails_only_the_seal(void **state)
+static void a_name_that_is_taken_meanwhile_fails_only_that_seal(void **state)
 {
 	struct store *store = *state;
 	struct db_writer *writer = store_open(store);
 
 	workload_run(writer, 0, 100);
-	assert_ok(mkdirat(store->dirfd, SPARE, 0700));
 	prepare(writer);
+	assert_ok(mkdirat(store->dirfd, "0000000002.epoch", 0700));
 	assert_int_equal(db_writer_seal(writer, NULL), -EEXIST);
 	workload_run(writer, 100, 200);
-	assert_ok(unlinkat(store->dirfd, SPARE, AT_REMOVEDIR));
 	prepare(writer);
 	assert_ok(db_writer_seal(writer, NULL));
+	assert_ok(unlinkat(store->dirfd, "0000000002.epoch", AT_REMOVEDIR));
 	assert_models_equal(model_of_store(store), model_of(200));
 }
 
@@ -161,7 +161,7 @@ int main(void)
 		TEST(a_sync_covers_it),
 		TEST(a_late_failure_is_told_and_upkeep_tries_again),
 		TEST(the_spare_is_used_or_removed),
-		TEST(a_spare_that_cannot_be_made_fails_only_the_seal),
+		TEST(a_name_that_is_taken_meanwhile_fails_only_that_seal),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
