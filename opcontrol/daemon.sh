@@ -20,11 +20,18 @@ read_lock() {
 	esac
 }
 
-# Sets $daemon_pid if a daemon holds the lock of $session_dir.
+# Sets $daemon_pid if a daemon records into $session_dir.
 daemon_is_here() {
 	daemon_pid=
-	read_lock && holds_open "$content" "$session_dir/lock" || return 1
-	daemon_pid=$content
+	if read_lock && holds_open "$content" "$session_dir/lock"; then
+		daemon_pid=$content
+		return
+	fi
+	# Where somebody else's file has the name, only the daemon can tell.
+	[ -e "$session_dir/lock" ] || [ -L "$session_dir/lock" ] || return 1
+	content=$(timeout "$PATIENCE" "$bin/oprofiled" --session-dir="$session_dir" \
+		--control=status 2>/dev/null) || return 1
+	daemon_pid=${content#* }
 }
 
 # Reads the settings in effect if our daemon runs, and else the saved ones. Sets $daemon_pid,
@@ -81,12 +88,20 @@ note_all_pending() {
 	[ "$session_dir" = "$daemon_dir" ] || note "until then, every action applies to $daemon_dir"
 }
 
+# A daemon takes a moment to make its folder again, if that has been removed.
+is_listening_or_gone() {
+	[ ! -S "$daemon_dir/opd_socket" ] || return 0
+	expand "$daemon_dir" 'opd_socket.[1-9]'
+	[ -n "$matches" ] || have_ended "$daemon_pid"
+}
+
 # Sends REQUEST to the daemon. On failure, the cause has been shown.
 request() {
 	if [ -n "$daemon_pid" ] && inspect "$daemon_pid" && [ "$state" = T ]; then
 		note "the daemon is suspended; resume it with 'kill -CONT $daemon_pid'"
 		return 1
 	fi
+	[ -z "$daemon_pid" ] || retry 50 is_listening_or_gone
 	timeout "$PATIENCE" "$bin/oprofiled" --session-dir="$daemon_dir" --control="$1"
 	case $? in
 	0) return ;;
@@ -146,7 +161,7 @@ launch_daemon() {
 	echo "$chosen" >"$run_dir/source"
 	"$bin/oprofiled" "$@" </dev/null || exit 1
 	daemon_is_here && inspect "$daemon_pid" && echo "$daemon_pid.$born" >"$run_dir/pid"
-	[ -z "$stale" ] ||
+	[ -z "$stale" ] || ! read_lock || [ "$content" = "$stale" ] ||
 		note "took over a stale lock: the last daemon (pid $stale) did not shut down"
 	[ "$action" = service ] ||
 		printf '%s\n' "Using log file $session_dir/samples/oprofiled.log" "Daemon started."

@@ -129,18 +129,19 @@ read_daemonrc() {
 # Saving takes two steps, so that a call that fails between them saves nothing.
 stage_daemonrc() {
 	[ ! -L "$daemonrc" ] || daemonrc=$(readlink -f "$daemonrc")
-	litter=$litter$NL$daemonrc.new
+	staged=$daemonrc.new.${flag##*/lock.}
+	litter=$litter$NL$staged
 	format_settings
 	{
 		if [ -e "$daemonrc" ]; then
-			cp -p "$daemonrc" "$daemonrc.new" # for its owner and mode
+			cp -p "$daemonrc" "$staged" # for its owner and mode
 		else
 			mkdir -p "${daemonrc%/*}/"
-		fi && printf %s "$comments$sampling_text$daemon_text" >"$daemonrc.new"
+		fi && printf %s "$comments$sampling_text$daemon_text" >"$staged"
 	} 2>/dev/null ||
 		die "cannot write $daemonrc; make room or allow writing, or set OPROFILE_DAEMONRC"
 }
 
 commit_daemonrc() {
-	mv -f "$daemonrc.new" "$daemonrc" || die "cannot replace $daemonrc"
+	mv -f "$staged" "$daemonrc" || die "cannot replace $daemonrc"
 }

@@ -164,6 +164,11 @@ try_lock() {
 	for other in $matches; do
 		[ "$other" != "$flag" ] || continue
 		owner=${other##*/lock.}
+		# A flag is empty, and named by two numbers.
+		case $owner in
+		*[!0-9.]* | *.*.* | .* | *.) continue ;;
+		esac
+		[ ! -s "$other" ] && [ ! -L "$other" ] || continue
 		if is_alive "$owner"; then
 			rival=${owner%.*}
 			[ "$rival" -gt $$ ] || { rm -f "$flag" && break; }

@@ -7,29 +7,21 @@
 
 #include "libutil/command.h"
 #include "libutil/file.h"
+#include "libutil/vec.h"
 #include "tools/format.h"
 
 static const char *top_path;
 static DIR *top;
 static bool created;
+static VEC(char *) made; /* the names that we added to @top */
 
-static const struct dirent *next_entry(void)
-{
-	const struct dirent *entry;
-
-	do
-		entry = readdir(top);
-	while (entry && (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")));
-	return entry;
-}
-
+/* Not what somebody else has put there meanwhile. */
 static void discard(void)
 {
 	if (!top)
 		return;
-	rewinddir(top);
-	for (const struct dirent *entry; (entry = next_entry());)
-		remove_tree(dirfd(top), entry->d_name);
+	vec_for_each(name, &made)
+		remove_tree(dirfd(top), *name);
 	if (created)
 		rmdir(top_path);
 }
@@ -45,7 +37,7 @@ void folder_begin(const char *path)
 	top = ret ? NULL : opendir(path);
 	if (!top)
 		die("cannot write to %s: %s", path, strerror(ret ? -ret : errno));
-	if (next_entry())
+	if (next_name(top))
 		die("%s is not empty; name a new folder, or remove this one", path);
 	atexit(discard);
 }
@@ -58,6 +50,12 @@ void folder_keep(void)
 static __attribute__((noreturn)) void fail(const char *path, int code)
 {
 	die("cannot write %s/%s: %s", top_path, path, strerror(code));
+}
+
+static void note_made(int parent, const char *name)
+{
+	if (is_named(parent, dirfd(top), ".") && vec_push(&made, or_die(strdup(name))))
+		die("out of memory");
 }
 
 /* Opens the first @length bytes of @path, making what is missing. */
@@ -73,7 +71,9 @@ static int descend(const char *path, size_t length)
 		if (!strcmp(name, ".."))
 			fail(path, EINVAL);
 		name = name[0] ? name : ".";
-		if (mkdirat(above, name, 0700) && errno != EEXIST)
+		if (!mkdirat(above, name, 0700))
+			note_made(above, name);
+		else if (errno != EEXIST)
 			fail(path, errno);
 		fd = openat(above, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 		if (fd < 0)
@@ -111,6 +111,8 @@ bool folder_put(const void *data, size_t size, u64 mtime, const char *format, ..
 
 	if (fd < 0 && errno == EEXIST)
 		return false;
+	if (fd >= 0)
+		note_made(folder, name);
 	ret = fd < 0 ? -errno : write_all(fd, data, size);
 	if (ret || (mtime && futimens(fd, times)) || close(fd))
 		fail(path, ret ? -ret : errno);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The one folder that a command writes. It is whole or empty: unless folder_keep() is called, what
- * was put there is removed at exit. Only its maker can read it, since it may hold what others may
+ * it put there is removed at exit. Only its maker can read it, since it may hold what others may
  * not. Paths are relative to it, and every function dies if it fails.
  */
 #pragma once

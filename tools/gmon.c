@@ -5,6 +5,7 @@
  */
 #include "tools/gmon.h"
 
+#include <string.h>
 #include <sys/gmon_out.h>
 
 #include "libutil/sort.h"
@@ -12,6 +13,8 @@
 #define PAGE 4096
 /* gprof keeps a bin in an int, and this also bounds the repeats of a histogram. */
 #define MAX_COUNT (1 << 28)
+
+static const char unit[15] = "samples";
 
 struct writer {
 	FILE *out;
@@ -60,7 +63,6 @@ static u64 scaled(const struct writer *writer, u64 count)
 static bool put_histogram(const struct writer *writer, const struct gmon_count *bin,
 			  const struct gmon_count *last, u64 written)
 {
-	static const char unit[15] = "samples";
 	u64 low = bin->address, bins = (last->address - low) / GMON_BIN_SIZE + 1;
 	bool more = false;
 
@@ -116,4 +118,15 @@ u64 gmon_write(struct gmon *gmon, FILE *out)
 		put(&writer, MAX(scaled(&writer, arc->count), 1), 4);
 	}
 	return writer.scale;
+}
+
+/* A program that was built with -pg counts seconds. */
+bool gmon_is_ours(int fd)
+{
+	char head[sizeof(struct gmon_hdr) + 1 + 2 * sizeof(u64) + 2 * sizeof(u32) + sizeof(unit)] =
+		"";
+
+	return pread(fd, head, sizeof(head), 0) > (ssize_t)(sizeof(head) - 2 * sizeof(u32)) &&
+	       !memcmp(head, GMON_MAGIC, strlen(GMON_MAGIC)) &&
+	       memmem(head, sizeof(head), unit, sizeof(unit));
 }

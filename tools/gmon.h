@@ -23,3 +23,6 @@ struct gmon {
 
 /* Sorts and merges the lists. Returns how many samples a unit in the file stands for: mostly 1. */
 u64 gmon_write(struct gmon *gmon, FILE *out);
+
+/* Whether opgprof, of this OProfile or of the original, wrote the file. */
+bool gmon_is_ours(int fd);

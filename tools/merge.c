@@ -240,6 +240,7 @@ bool merge_sessions(const char *output, const char *const *paths)
 	folder_begin(output);
 	top = folder_make(".");
 	merger.store_fd = folder_make("samples/current");
+	close(folder_make("images"));
 	if (image_cache_open(&merger.cache, top, true, &error))
 		die("%s", error.text);
 	for (struct input *input; (input = earliest(&merger)); peek(input))

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "liboprofile/intern.h"
+#include "libutil/file.h"
 #include "tools/format.h"
 #include "tools/gmon.h"
 #include "tools/query.h"
@@ -175,6 +176,19 @@ static int convert(struct conversion *conversion, const char *path)
 	return close_output(out, path, profile);
 }
 
+/* Nobody has named it, so it may be replaced only if it is an earlier one of ours. */
+static const char *default_output(void)
+{
+	static const char name[] = "gmon.out";
+	struct stat status;
+	AUTO_CLOSE int fd = open_plain(AT_FDCWD, name, O_RDONLY, &status);
+
+	if (fd != -ENOENT && (fd < 0 || !gmon_is_ours(fd)))
+		die("%s exists, and opgprof did not write it; name the output with -o, which may also be that file",
+		    name);
+	return name;
+}
+
 static const char help_text[] = QUERY_ARGUMENTS "\n"
 						"Write one program's samples for gprof.\n\n"
 						"Examples:\n"
@@ -201,5 +215,5 @@ int main(int argc, const char **argv)
 	require_samples(profile);
 	conversion.profile = profile;
 	conversion.image = choose_image(profile);
-	return convert(&conversion, output_filename ?: "gmon.out");
+	return convert(&conversion, output_filename ?: default_output());
 }

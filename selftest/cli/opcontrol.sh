@@ -190,7 +190,7 @@ test_several_at_once() {
 
 	in_shell -x "$BUILD/bin/opcontrol" -c=9 2>trace
 	holds "the lock is the last thing that a call removes" \
-		grep -E '^\+ rm -f .*/daemonrc\.new .*/lock\.[0-9.]+$' trace
+		grep -E '^\+ rm -f .*/daemonrc\.new[0-9.]+ .*/lock\.[0-9.]+$' trace
 	# As a rival's flag may, descriptor 0 vanishes: it is the one that the shell lists them with.
 	# shellcheck disable=SC2016 # for the inner shell
 	holds "files are found although the first of them has gone" in_shell -c \
