@@ -2,13 +2,14 @@
 /* The folders of a process's own recordings, and what becomes of them at fork and exit. */
 #include "api/self.h"
 
+#include <fnmatch.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/queue.h>
 
 #include "api/self_thread.h"
-#include "libutil/file.h"
+#include "daemon/session.h"
+#include "libsym/cache.h"
 
 #define TEMPORARY_PREFIX "oprofile-self."
 
@@ -38,12 +39,40 @@ __attribute__((constructor)) static void watch_forks(void)
 	pthread_atfork(NULL, NULL, after_fork);
 }
 
+static void remove_images(int session_fd)
+{
+	CLEANUP(image_cache_closep) struct image_cache *cache = NULL;
+	struct map none = { 0 };
+	struct cache_pruning all = { .needed = &none, .spared_ns = UINT64_MAX };
+
+	if (!image_cache_open(&cache, session_fd, true, NULL))
+		image_cache_prune(cache, &all);
+	map_clear(&none, NULL);
+	unlinkat(session_fd, "images/keys", AT_REMOVEDIR);
+	unlinkat(session_fd, "images", AT_REMOVEDIR);
+}
+
+/* What anybody else has put there stays, and so do the folders that hold it. */
+static void remove_session(const char *path)
+{
+	struct session session;
+
+	if (!rmdir(path) || errno == ENOENT || session_acquire(&session, path, NULL))
+		return;
+	session_remove_current(&session, NULL);
+	session_remove_files(&session);
+	remove_images(session.dirfd);
+	unlinkat(session.dirfd, "samples", AT_REMOVEDIR);
+	session_release(&session);
+	rmdir(path);
+}
+
 static void end(struct self *self)
 {
 	if (self->thread)
 		self_thread_ask(&self->thread, self->temporary ? SELF_DISCARD : SELF_STOP, NULL);
 	if (TAKE_AND_SET(self->temporary, false))
-		remove_tree(AT_FDCWD, self->dir);
+		remove_session(self->dir);
 }
 
 /* The handles stay valid, since other threads run on until the very end. */
@@ -60,31 +89,26 @@ __attribute__((destructor)) static void end_all(void)
 	pthread_mutex_unlock(&lock);
 }
 
-/* A recorder writes to its lock file once it holds it, and removes it when it stops. */
 static bool is_abandoned(int parent, const char *name)
 {
 	AUTO_CLOSE int dirfd = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	AUTO_CLOSE int fd = -1;
 	struct stat status;
 
-	if (fstat(dirfd, &status) || status.st_uid != geteuid())
-		return false;
-	fd = openat(dirfd, "lock", O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	/* Again afterwards, since one that stops lets go of the lock too. */
-	return !fstat(fd, &status) && status.st_size && !flock(fd, LOCK_SH | LOCK_NB) &&
-	       !fstat(fd, &status) && status.st_nlink;
+	return !fstat(dirfd, &status) && status.st_uid == geteuid() &&
+	       (status.st_mode & ACCESSPERMS) == S_IRWXU && session_is_abandoned(dirfd);
 }
 
 /* Those of processes that were killed, or called exec or _exit(). */
 static void remove_abandoned(const char *parent)
 {
 	AUTO_CLOSEDIR DIR *folder = opendir(parent);
-	const struct dirent *entry;
+	char path[PATH_MAX];
 
-	while (folder && (entry = readdir(folder)))
-		if (!strncmp(entry->d_name, TEMPORARY_PREFIX, strlen(TEMPORARY_PREFIX)) &&
-		    is_abandoned(dirfd(folder), entry->d_name))
-			remove_tree(dirfd(folder), entry->d_name);
+	for (const char *name; folder && (name = next_name(folder));)
+		if (!fnmatch(TEMPORARY_PREFIX "??????", name, 0) &&
+		    is_abandoned(dirfd(folder), name) &&
+		    snprintf(path, sizeof(path), "%s/%s", parent, name) < PATH_MAX)
+			remove_session(path);
 }
 
 static int make_temporary(struct self *self, struct error *error)

@@ -6,9 +6,10 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "libutil/file.h"
+#include "daemon/session_path.h"
 
 #define SOCKET_NAME "opd_socket"
+#define SOCKET_MODE 0600
 #define SAVE_PREFIX "save:"
 
 /* A client sends its request as it connects. */
@@ -47,31 +48,103 @@ static struct sockaddr_un address_of(int fd, const char *rest)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d%s", fd, rest);
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d%.32s", fd, rest);
 	return address;
 }
 
-int control_listen(const struct session *session, struct error *error)
+/* Whoever owns the folder must not be able to pass a request on to another socket by a link. */
+static int connect_to(int dirfd, const char *name)
 {
-	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	struct sockaddr_un address = address_of(session->dirfd, "/" SOCKET_NAME);
+	AUTO_CLOSE int file = openat(dirfd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	struct sockaddr_un address = address_of(file, "");
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
 
-	unlinkat(session->dirfd, SOCKET_NAME, 0);
-	/* The file gets the socket's mode, and only those who may write to it can connect. */
-	if (fd < 0 || fchmod(fd, 0600) || bind(fd, (struct sockaddr *)&address, sizeof(address)) ||
-	    listen(fd, SOMAXCONN))
-		return error_set(
-			error, errno,
-			"cannot make a socket in %s (%s); name a --session-dir on a file system that has them",
-			session->path, strerror(errno));
+	if (file < 0 || fstat(file, &status))
+		return -errno;
+	if (!S_ISSOCK(status.st_mode))
+		return -ENOTSOCK;
+	fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+	if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof(address)))
+		return -errno;
 	return TAKE_FD(fd);
 }
 
-void control_unlisten(const struct session *session, int *listener)
+/* A socket of our mode that nobody listens on. We have the lock, so root's is no daemon's either.
+ */
+static bool is_stale(int dirfd, const char *name)
 {
-	if (*listener >= 0)
-		unlinkat(session->dirfd, SOCKET_NAME, 0);
-	closep(listener);
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
+
+	if (fstatat(dirfd, name, &status, AT_SYMLINK_NOFOLLOW) ||
+	    status.st_mode != (S_IFSOCK | SOCKET_MODE))
+		return false;
+	fd = connect_to(dirfd, name);
+	return fd == -ECONNREFUSED || (fd == -EACCES && !status.st_uid);
+}
+
+static int bind_to_free_name(int fd, int dirfd, struct session_name *name)
+{
+	for (unsigned int i = 0; i < SESSION_MAX_NAMES; i++) {
+		struct sockaddr_un address;
+
+		*name = session_name(SOCKET_NAME, i, "");
+		address = address_of(dirfd, session_name("/" SOCKET_NAME, i, "").text);
+		if (is_stale(dirfd, name->text))
+			unlinkat(dirfd, name->text, 0);
+		if (!bind(fd, (struct sockaddr *)&address, sizeof(address)))
+			return 0;
+		if (errno != EADDRINUSE)
+			return -errno;
+	}
+	return -EEXIST;
+}
+
+static int listen_in(struct listener *listener, int dirfd)
+{
+	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	int ret;
+
+	/* The file gets the socket's mode, and only those who may write to it can connect. */
+	if (fd < 0 || fchmod(fd, SOCKET_MODE))
+		return -errno;
+	ret = bind_to_free_name(fd, dirfd, &listener->name);
+	if (ret)
+		return ret;
+	closep(&listener->file_fd);
+	listener->file_fd = openat(dirfd, listener->name.text, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (listener->file_fd < 0 || listen(fd, SOMAXCONN))
+		return -errno;
+	if (listener->fd >= 0)
+		return dup3(fd, listener->fd, O_CLOEXEC) < 0 ? -errno : 0;
+	listener->fd = TAKE_FD(fd);
+	return 0;
+}
+
+int control_listen(struct listener *listener, const struct session *session, struct error *error)
+{
+	int ret = listen_in(listener, session->dirfd);
+
+	if (ret)
+		return error_set(
+			error, ret,
+			"cannot make a socket in %s (%s); name a --session-dir on a file system that has them",
+			session->path, strerror(-ret));
+	return 0;
+}
+
+bool control_is_intact(const struct listener *listener, const struct session *session)
+{
+	return is_named(listener->file_fd, session->dirfd, listener->name.text);
+}
+
+void control_unlisten(struct listener *listener, const struct session *session)
+{
+	if (control_is_intact(listener, session))
+		unlinkat(session->dirfd, listener->name.text, 0);
+	closep(&listener->file_fd);
+	closep(&listener->fd);
 }
 
 int control_accept(int listener, struct request *request)
@@ -98,22 +171,34 @@ void control_reply(int client, bool failed, const char *text)
 	send(client, packet, strlen(packet), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
+static bool is_no_daemon(int code)
+{
+	return code == -ENOENT || code == -ENOTDIR || code == -ENOTSOCK || code == -ECONNREFUSED ||
+	       code == -EPROTOTYPE;
+}
+
+static int connect_to_daemon(const char *session_dir)
+{
+	AUTO_CLOSE int dirfd = open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int fd = -ENOENT;
+
+	if (dirfd < 0)
+		return -errno;
+	for (unsigned int i = 0; i < SESSION_MAX_NAMES && is_no_daemon(fd); i++)
+		fd = connect_to(dirfd, session_name(SOCKET_NAME, i, "").text);
+	return fd;
+}
+
 int control_request(const char *session_dir, const char *text, struct error *reply)
 {
-	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-	AUTO_CLOSE int dirfd = fd < 0 ? -1 : open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	/* Whoever owns the folder must not be able to pass the request on to another socket. */
-	AUTO_CLOSE int file =
-		dirfd < 0 ? -1 : openat(dirfd, SOCKET_NAME, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	struct sockaddr_un address = address_of(file, "");
+	AUTO_CLOSE int fd = connect_to_daemon(session_dir);
 	char packet[1 + sizeof(struct error)] = "";
 	char nothing;
 
-	if (file < 0 || connect(fd, (struct sockaddr *)&address, sizeof(address))) {
-		if (errno == ENOENT || errno == ENOTDIR || errno == ECONNREFUSED)
-			return -ESRCH;
-		return error_errno(reply, errno, "cannot reach the daemon of %s", session_dir);
-	}
+	if (is_no_daemon(fd))
+		return -ESRCH;
+	if (fd < 0)
+		return error_errno(reply, fd, "cannot reach the daemon of %s", session_dir);
 	if (send(fd, text, strlen(text), MSG_NOSIGNAL) < 0 ||
 	    TEMP_FAILURE_RETRY(recv(fd, packet, sizeof(packet) - 1, 0)) <= 0)
 		return error_set(

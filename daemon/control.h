@@ -24,9 +24,22 @@ struct request {
 
 int request_parse(struct request *request, const char *text, struct error *error);
 
-/* Returns a listening socket, or a negative errno. */
-int control_listen(const struct session *session, struct error *error);
-void control_unlisten(const struct session *session, int *listener);
+struct listener {
+	int fd;			  /* -1 at first; it keeps its number if it listens again */
+	int file_fd;		  /* likewise; the socket's file */
+	struct session_name name; /* "opd_socket", unless that is somebody else's */
+};
+
+#define LISTENER_CLOSED                 \
+	{                               \
+		.fd = -1, .file_fd = -1 \
+	}
+
+int control_listen(struct listener *listener, const struct session *session, struct error *error);
+void control_unlisten(struct listener *listener, const struct session *session);
+
+/* Whether clients can still find it in the session folder. */
+bool control_is_intact(const struct listener *listener, const struct session *session);
 
 /* Returns a client's socket, with its request; or -1, having answered a bad one. */
 int control_accept(int listener, struct request *request);

@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "libutil/command.h"
@@ -63,6 +64,13 @@ void log_to(int fd)
 bool log_is_in_file(void)
 {
 	return log_fd >= 0;
+}
+
+bool log_is_removed(void)
+{
+	struct stat status;
+
+	return log_fd >= 0 && !fstat(log_fd, &status) && !status.st_nlink;
 }
 
 void log_through(log_sink *function)

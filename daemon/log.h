@@ -20,6 +20,7 @@ int log_choose_topics(const char *list, struct error *error);
 /* From now on lines go to @fd, with the time. Until then, and with -1, to standard error. */
 void log_to(int fd);
 bool log_is_in_file(void);
+bool log_is_removed(void);
 
 /* From now on lines go to @function instead, with control characters escaped. */
 typedef void log_sink(bool trouble, const char *text);

@@ -263,9 +263,9 @@ static int run_daemon(const struct settings *settings)
 	const struct given_events *events = perf ? NULL : parse_given_events();
 	int parent = given.foreground ? -1 : detach();
 	int signals = serve_block_signals();
+	struct listener listener = LISTENER_CLOSED;
 	struct recorder recorder;
 	struct error error;
-	int listener = -1;
 	int ret;
 
 	if (signals < 0)
@@ -277,20 +277,18 @@ static int run_daemon(const struct settings *settings)
 	ret = perf ? perf_source_open(&recorder.source, recorder.pipeline, &request, &error)
 		   : module_source_open(&recorder.source, recorder.pipeline, events, &error);
 	ret = ret ?: recorder_begin(&recorder, &error) ?: recorder_prepare(&recorder, &error);
-	if (!ret) {
-		listener = control_listen(&recorder.session, &error);
-		ret = MIN(listener, 0);
-	}
+	if (!ret)
+		ret = control_listen(&listener, &recorder.session, &error);
 	if (!ret && !given.foreground && !given.service)
 		ret = session_open_log(&recorder.session, DAEMON_LOG, &error);
 	if (ret) {
-		control_unlisten(&recorder.session, &listener);
+		control_unlisten(&listener, &recorder.session);
 		recorder_close(&recorder, NULL);
 		die("%s", error.text);
 	}
 	if (!given.foreground)
 		report_ready(parent);
-	return serve(&recorder, listener, signals) ? EXIT_FAILURE : EXIT_SUCCESS;
+	return serve(&recorder, &listener, signals) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int main(int argc, const char **argv)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The pipeline's life: its store, its epochs and its images. */
-#include <limits.h>
+/* The pipeline's life: its epochs and its images. */
 #include <poll.h>
 
 #include "daemon/log.h"
@@ -73,52 +72,13 @@ void pipeline_destroy(struct pipeline *pipeline)
 	free(pipeline);
 }
 
-static void begin_epoch(struct pipeline *pipeline)
+void pipeline_begin_epoch(struct pipeline *pipeline)
 {
 	pipeline->epoch++;
 	pipeline->began_ns = FOREVER;
+	pipeline->sealed = pipeline->totals;
+	pipeline->clock.epoch_ahead_ns = pipeline->clock.ahead_ns;
 	map_clear(&pipeline->anonymous, image_release);
-}
-
-int pipeline_open_store(struct pipeline *pipeline, struct error *error)
-{
-	char path[PATH_MAX];
-	int ret;
-
-	snprintf(path, sizeof(path), "%s/samples/current", pipeline->session->path);
-	pipeline->store_fd = session_open_current(pipeline->session, error);
-	if (pipeline->store_fd < 0)
-		return pipeline->store_fd;
-	ret = db_writer_open(&pipeline->writer, pipeline->store_fd, path, error);
-	if (ret) {
-		closep(&pipeline->store_fd);
-		return ret;
-	}
-	ret = pipeline_open_tallies(pipeline);
-	map_for_each(property, &pipeline->properties)
-		ret = ret ?: db_set_property(pipeline->writer, property->key, property->value);
-	if (ret) {
-		db_writer_close(TAKE_PTR(pipeline->writer), NULL);
-		closep(&pipeline->store_fd);
-		return error_errno(error, ret, "cannot write to %s", path);
-	}
-	pipeline_tally_arrears(pipeline);
-	begin_epoch(pipeline);
-	return 0;
-}
-
-int pipeline_close_store(struct pipeline *pipeline, struct error *error)
-{
-	int ret;
-
-	if (!pipeline->writer)
-		return 0;
-	pipeline_stop_tending(pipeline);
-	pipeline_sync_images(pipeline);
-	pipeline->tallied = pipeline->totals;
-	ret = db_writer_close(TAKE_PTR(pipeline->writer), error);
-	closep(&pipeline->store_fd);
-	return ret;
 }
 
 void pipeline_set_property(struct pipeline *pipeline, const char *key, const char *value)
@@ -236,7 +196,6 @@ static bool should_seal(struct pipeline *pipeline)
 {
 	const struct settings *settings = pipeline->settings;
 	u64 bytes = retention_epoch_bytes(&settings->keep, settings->epoch_bytes);
-	struct pollfd worker = { pipeline->jobs.fd, POLLIN, 0 };
 	bool prepared;
 
 	if (pipeline->began_ns == FOREVER || pipeline->round_ns < pipeline->retry_ns)
@@ -246,10 +205,7 @@ static bool should_seal(struct pipeline *pipeline)
 	prepared = settings->replaying || db_writer_prepare_seal(pipeline->writer);
 	if (!is_older_or_larger(pipeline, epoch_length(pipeline), bytes))
 		return false;
-	/* A replay loses nothing by waiting, and so keeps the epochs that it had. */
-	while (settings->replaying && pipeline->jobs.awaited.count && poll(&worker, 1, -1) > 0)
-		jobs_collect(&pipeline->jobs);
-	return (!pipeline->jobs.awaited.count && prepared) ||
+	return settings->replaying || (!pipeline->jobs.awaited.count && prepared) ||
 	       is_older_or_larger(
 		       pipeline, epoch_length(pipeline) + SEAL_PATIENCE_NS,
 		       bytes + retention_epoch_bytes(&settings->keep, SEAL_PATIENCE_BYTES));
@@ -263,19 +219,20 @@ static void end_seal(struct pipeline *pipeline)
 		log_line("%s; the epoch stays readable", error.text);
 }
 
-void pipeline_seal_if_due(struct pipeline *pipeline)
+void pipeline_seal(struct pipeline *pipeline)
 {
+	struct pollfd worker = { pipeline->jobs.fd, POLLIN, 0 };
 	struct error error;
 
-	if (pipeline->writer && !db_writer_is_busy(pipeline->writer))
-		end_seal(pipeline);
-	if (!pipeline->writer || !should_seal(pipeline))
-		return;
+	/* A replay loses nothing by waiting, and so keeps the epochs that it had. */
+	while (pipeline->settings->replaying && pipeline->jobs.awaited.count &&
+	       poll(&worker, 1, -1) > 0)
+		jobs_collect(&pipeline->jobs);
 	end_seal(pipeline);
 	if (!pipeline_begin_seal(pipeline, &error)) {
 		log_verbose(LOG_MISC, "sealed an epoch");
 		pipeline->retry_ns = 0;
-		begin_epoch(pipeline);
+		pipeline_begin_epoch(pipeline);
 		if (pipeline->settings->replaying)
 			end_seal(pipeline);
 		return;
@@ -283,6 +240,14 @@ void pipeline_seal_if_due(struct pipeline *pipeline)
 	if (!pipeline->retry_ns)
 		log_line("%s; the epoch stays open until there is room", error.text);
 	pipeline->retry_ns = pipeline->round_ns + SEAL_RETRY_NS;
+}
+
+void pipeline_seal_if_due(struct pipeline *pipeline)
+{
+	if (pipeline->writer && !db_writer_is_busy(pipeline->writer))
+		end_seal(pipeline);
+	if (pipeline->writer && should_seal(pipeline))
+		pipeline_seal(pipeline);
 }
 
 void pipeline_end_round(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns)
@@ -300,12 +265,14 @@ void pipeline_end_round(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns
 	}
 	if (earliest != FOREVER) {
 		earliest = MIN(earliest, time_ns);
+		pipeline_date_round(pipeline, earliest, time_ns, real_time_ns);
 		pipeline->began_ns = MIN(pipeline->began_ns, earliest);
 		pipeline->first_began_ns = MIN(pipeline->first_began_ns ?: FOREVER, earliest);
-		db_note_time(pipeline->writer, real_time_ns - (time_ns - earliest));
-		db_note_time(pipeline->writer, real_time_ns);
 	}
 	pipeline->round_ns = time_ns;
+	pipeline_note_clock(pipeline, time_ns, real_time_ns);
+	if (pipeline->settings->replaying && pipeline_clock_has_stepped(pipeline))
+		pipeline_seal(pipeline);
 	pipeline_seal_if_due(pipeline);
 	if (pipeline->settings->replaying)
 		pipeline_tend(pipeline, time_ns, real_time_ns);

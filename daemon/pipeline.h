@@ -38,6 +38,19 @@ int pipeline_close_store(struct pipeline *pipeline, struct error *error);
 /* The same at the end of a recording: then brings the store within its limits. */
 int pipeline_finish_store(struct pipeline *pipeline, struct error *error);
 
+/* False once the open epoch is no longer in samples/current. */
+bool pipeline_store_is_intact(const struct pipeline *pipeline);
+
+/* Whether it is still in its folder, which may have been moved. */
+bool pipeline_store_has_file(const struct pipeline *pipeline);
+
+/*
+ * For a store that is not intact: goes on in samples/current. One that was moved is sealed; else
+ * the open epoch is written again, and with @counts_loss the samples of the sealed ones count as
+ * lost.
+ */
+int pipeline_repair_store(struct pipeline *pipeline, bool counts_loss, struct error *error);
+
 /* Describes the recording, in this store and any later one. */
 void pipeline_set_property(struct pipeline *pipeline, const char *key, const char *value);
 
@@ -95,6 +108,18 @@ struct image *pipeline_anonymous(struct pipeline *pipeline, const struct task *t
 
 /* All samples from before this moment, given by both clocks, have been added. May seal. */
 void pipeline_end_round(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns);
+
+/* Between rounds: a reading of both clocks, for a source that ends no round while it is idle. */
+void pipeline_note_clock(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns);
+
+/* In a replay: the times with which the next round will end. May seal. */
+void pipeline_foresee_round(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns);
+
+/* Whether the wall clock has jumped, so that the epoch must be sealed before the next round. */
+bool pipeline_clock_has_stepped(const struct pipeline *pipeline);
+
+/* Between rounds: seals the open epoch now. Only a replay waits for its images. */
+void pipeline_seal(struct pipeline *pipeline);
 
 /* Between rounds, and also when there are none: sees to --max-size and --max-age. */
 void pipeline_tend(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns);

@@ -12,6 +12,13 @@ struct unsynced {
 	VEC(struct digest) digests;
 };
 
+/* By how much CLOCK_REALTIME is ahead of the samples' clock, modulo 2^64. */
+struct wall_clock {
+	u64 ahead_ns;
+	u64 read_ns;	    /* when that was, by the samples' clock; 0 if never */
+	u64 epoch_ahead_ns; /* for the samples of the open epoch */
+};
+
 struct pipeline {
 	const struct settings *settings;
 	const struct session *session;
@@ -19,6 +26,7 @@ struct pipeline {
 	struct map properties;
 	struct totals totals;
 	struct totals tallied; /* as they were when a store was last closed */
+	struct totals sealed;  /* and when the open epoch began */
 
 	struct jobs jobs;
 	struct jit *jit;
@@ -34,6 +42,7 @@ struct pipeline {
 	bool stored_last;   /* the sample of the last pipeline_add() */
 	int store_error;    /* why samples were dropped since the last sync */
 	struct map anonymous;
+	struct wall_clock clock;
 
 	struct retention retention;
 	struct image_chain files; /* all that the worker was asked to identify */
@@ -43,6 +52,12 @@ struct pipeline {
 
 	struct db_frame frames[DB_MAX_FRAMES];
 };
+
+/* After the writer has begun one. */
+void pipeline_begin_epoch(struct pipeline *pipeline);
+
+/* Widens the open epoch's span, for a round whose first sample was at @earliest_ns. */
+void pipeline_date_round(struct pipeline *pipeline, u64 earliest_ns, u64 time_ns, u64 real_time_ns);
 
 /* Gives a new store its tallies, so that losses can be counted on a full disk. */
 int pipeline_open_tallies(struct pipeline *pipeline);

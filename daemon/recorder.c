@@ -2,10 +2,11 @@
 /* The drain loop. */
 #include "daemon/recorder.h"
 
+#include <sys/timerfd.h>
 #include <sys/utsname.h>
 
 #include "daemon/log.h"
-#include "libutil/clock.h"
+#include "daemon/perf/clocks.h"
 #include "libutil/file.h"
 
 /* How stale a live report can be: while samples keep coming, and for the first after a lull. */
@@ -18,12 +19,21 @@
 
 /* Short, since the rings fill meanwhile. */
 #define FINISH_JOBS_NS NSEC_PER_SEC
+#define MAX_DUMPS 3
+
+enum watch {
+	WATCH_SOURCE,
+	WATCH_WORKER,
+	WATCH_JIT,
+	WATCH_CLOCK,
+	NR_WATCHES,
+};
 
 int recorder_open(struct recorder *recorder, const struct settings *settings, struct error *error)
 {
 	int ret;
 
-	*recorder = (struct recorder){ .session = SESSION_CLOSED };
+	*recorder = (struct recorder){ .session = SESSION_CLOSED, .clock_fd = -1 };
 	ret = host_check_vmlinux(settings, error)
 		      ?: session_acquire(&recorder->session, settings->session_dir, error)
 		      ?: pipeline_create(&recorder->pipeline, settings, &recorder->session, error);
@@ -62,13 +72,42 @@ static void describe_machine(struct recorder *recorder)
 	}
 }
 
+static void note_clock(struct recorder *recorder)
+{
+	u64 now = perf_now();
+
+	pipeline_note_clock(recorder->pipeline, now, perf_time_by(CLOCK_REALTIME, now));
+}
+
+/* Without the timer, a step is noticed only when the next round ends. */
+static void watch_clock(struct recorder *recorder)
+{
+	const struct itimerspec never = { .it_value.tv_sec = LONG_MAX };
+
+	recorder->clock_fd = timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK);
+	timerfd_settime(recorder->clock_fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never,
+			NULL);
+	note_clock(recorder);
+}
+
 int recorder_begin(struct recorder *recorder, struct error *error)
 {
 	pipeline_set_property(recorder->pipeline, "source",
 			      recorder->source ? recorder->source->name : "replay");
-	if (recorder->source)
+	if (recorder->source) {
 		describe_machine(recorder);
+		watch_clock(recorder);
+	}
 	return pipeline_open_store(recorder->pipeline, error);
+}
+
+static void seal_at_clock_step(struct recorder *recorder)
+{
+	if (!pipeline_clock_has_stepped(recorder->pipeline))
+		return;
+	recorder_finish_jobs(recorder);
+	if (pipeline_clock_has_stepped(recorder->pipeline))
+		pipeline_seal(recorder->pipeline);
 }
 
 static int drain(struct recorder *recorder, bool everything, struct error *error)
@@ -79,6 +118,7 @@ static int drain(struct recorder *recorder, bool everything, struct error *error
 
 	if (recorder->source)
 		ret = recorder->source->ops->drain(recorder->source, everything, error);
+	seal_at_clock_step(recorder);
 	recorder->due_ns =
 		began_ns +
 		(totals->stored != stored ? BUSY_INTERVAL_MS : DRAIN_INTERVAL_MS) * NSEC_PER_MSEC;
@@ -91,30 +131,49 @@ static void resume_source(struct recorder *recorder)
 		recorder->source->ops->resume(recorder->source);
 }
 
+/* The clock has been set, or the machine has woken: what the rings hold is from before that. */
+static int on_clock_step(struct recorder *recorder, struct error *error)
+{
+	u64 expirations;
+	int ret;
+
+	(void)!read(recorder->clock_fd, &expirations, sizeof(expirations));
+	ret = drain(recorder, true, error);
+	note_clock(recorder);
+	seal_at_clock_step(recorder);
+	return ret;
+}
+
 /* Waits once, and serves the source and the helpers. Returns as a source's drain() does. */
 static int step(struct recorder *recorder, struct pollfd *watched, size_t count,
 		struct error *error)
 {
 	u64 due_ns = recorder->due_ns;
 	u64 wait_ns = due_ns - MIN(due_ns, clock_ns(CLOCK_MONOTONIC));
-	struct pollfd fds[3 + RECORDER_MAX_WATCHED] = {
-		{ .fd = recorder->source ? recorder->source->fd : -1, .events = POLLIN },
-		{ .fd = pipeline_jobs(recorder->pipeline)->fd, .events = POLLIN },
-		{ .fd = jit_fd(pipeline_jit(recorder->pipeline)), .events = POLLIN },
+	struct pollfd fds[NR_WATCHES + RECORDER_MAX_WATCHED] = {
+		[WATCH_SOURCE] = { .fd = recorder->source ? recorder->source->fd : -1,
+				   .events = POLLIN },
+		[WATCH_WORKER] = { .fd = pipeline_jobs(recorder->pipeline)->fd, .events = POLLIN },
+		[WATCH_JIT] = { .fd = jit_fd(pipeline_jit(recorder->pipeline)), .events = POLLIN },
+		[WATCH_CLOCK] = { .fd = recorder->clock_fd, .events = POLLIN },
 	};
 
 	for (size_t i = 0; i < count; i++)
-		fds[3 + i] = (struct pollfd){ watched[i].fd, watched[i].events, 0 };
-	if (poll(fds, 3 + count, (int)howmany(wait_ns, NSEC_PER_MSEC)) < 0 && errno != EINTR)
+		fds[NR_WATCHES + i] = (struct pollfd){ watched[i].fd, watched[i].events, 0 };
+	if (poll(fds, NR_WATCHES + count, (int)howmany(wait_ns, NSEC_PER_MSEC)) < 0 &&
+	    errno != EINTR)
 		return error_errno(error, errno, "cannot wait for samples");
 	for (size_t i = 0; i < count; i++)
-		watched[i].revents = fds[3 + i].revents;
+		watched[i].revents = fds[NR_WATCHES + i].revents;
 	if (recorder->heartbeat)
 		recorder->heartbeat(recorder);
 
-	if (fds[2].revents)
+	if (fds[WATCH_CLOCK].revents)
+		return on_clock_step(recorder, error);
+	recorder_watch_session(recorder);
+	if (fds[WATCH_JIT].revents)
 		jit_collect(pipeline_jit(recorder->pipeline));
-	if (fds[1].revents) {
+	if (fds[WATCH_WORKER].revents) {
 		jobs_collect(pipeline_jobs(recorder->pipeline));
 		resume_source(recorder);
 		pipeline_seal_if_due(recorder->pipeline);
@@ -122,7 +181,7 @@ static int step(struct recorder *recorder, struct pollfd *watched, size_t count,
 	if (recorder->source)
 		pipeline_tend(recorder->pipeline, clock_ns(CLOCK_MONOTONIC),
 			      clock_ns(CLOCK_REALTIME));
-	if (fds[0].revents || clock_ns(CLOCK_MONOTONIC) >= due_ns)
+	if (fds[WATCH_SOURCE].revents || clock_ns(CLOCK_MONOTONIC) >= due_ns)
 		return drain(recorder, false, error);
 	return 0;
 }
@@ -160,10 +219,11 @@ static int settle(struct recorder *recorder, struct error *error)
 	return 0;
 }
 
-void recorder_finish_jobs(struct recorder *recorder)
+/* Without draining, so that no more are added. Returns whether all are done. */
+static bool finish_jobs(struct recorder *recorder, u64 patience_ns)
 {
 	struct jobs *jobs = pipeline_jobs(recorder->pipeline);
-	u64 deadline_ns = clock_ns(CLOCK_MONOTONIC) + FINISH_JOBS_NS;
+	u64 deadline_ns = clock_ns(CLOCK_MONOTONIC) + patience_ns;
 	struct pollfd worker = { jobs->fd, POLLIN, 0 };
 
 	while (jobs->awaited.count && clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
@@ -172,6 +232,12 @@ void recorder_finish_jobs(struct recorder *recorder)
 			resume_source(recorder);
 		}
 	}
+	return !jobs->awaited.count;
+}
+
+void recorder_finish_jobs(struct recorder *recorder)
+{
+	finish_jobs(recorder, SETTLE_EXTENSION_NS);
 }
 
 int recorder_prepare(struct recorder *recorder, struct error *error)
@@ -188,8 +254,11 @@ int recorder_prepare(struct recorder *recorder, struct error *error)
 
 static int finish_dump(struct recorder *recorder, int jobs_left, struct error *error)
 {
-	int ret = pipeline_sync(recorder->pipeline, error);
+	int ret = recorder_repair(recorder, error);
 
+	if (ret)
+		return ret;
+	ret = pipeline_sync(recorder->pipeline, error);
 	session_note_dump(&recorder->session);
 	if (ret || !jobs_left)
 		return ret;
@@ -201,11 +270,27 @@ static int finish_dump(struct recorder *recorder, int jobs_left, struct error *e
 
 int recorder_dump(struct recorder *recorder, struct error *error)
 {
-	int ret = drain(recorder, true, error);
+	int ret;
 
+	/* First, so that images are saved again while we wait. A failure shows at the end. */
+	recorder_repair(recorder, NULL);
+	ret = drain(recorder, true, error);
 	if (ret >= 0)
 		ret = settle(recorder, error);
 	return ret < 0 ? ret : finish_dump(recorder, ret, error);
+}
+
+int recorder_dump_all(struct recorder *recorder, struct error *error)
+{
+	for (int i = 0; i < MAX_DUMPS; i++) {
+		int ret = recorder_dump(recorder, error);
+
+		if (finish_jobs(recorder, FINISH_JOBS_NS) || ret)
+			return ret;
+	}
+	/* Samples that this costs are counted, whereas a name would be missing for good. */
+	finish_jobs(recorder, SETTLE_NS);
+	return 0;
 }
 
 int recorder_run(struct recorder *recorder, struct pollfd *watched, size_t count,
@@ -237,11 +322,13 @@ int recorder_close(struct recorder *recorder, struct error *error)
 		jobs_abandon(jobs);
 		resume_source(recorder);
 	}
+	recorder_repair(recorder, NULL);
 	recorder->totals = *pipeline_totals(recorder->pipeline);
 	ret = pipeline_finish_store(recorder->pipeline, error);
 	if (recorder->source)
 		recorder->source->ops->close(TAKE_PTR(recorder->source));
 	pipeline_destroy(TAKE_PTR(recorder->pipeline));
 	session_release(&recorder->session);
+	closep(&recorder->clock_fd);
 	return ret;
 }

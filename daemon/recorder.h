@@ -6,12 +6,19 @@
 
 #include "daemon/source.h"
 
+struct listener;
+
 struct recorder {
 	struct session session;
 	struct pipeline *pipeline;
 	struct source *source; /* set by the caller, closed here; NULL in a replay */
 	u64 due_ns;	       /* the next drain, unless the source calls for one sooner */
+	int clock_fd;	       /* polls readable when the wall clock jumps */
 	struct totals totals;  /* set by recorder_close() */
+
+	struct listener *listener; /* a daemon's, for a repair to put back */
+	u64 look_ns;		   /* the next look at the session folder */
+	bool seems_damaged, repair_failed;
 
 	/* If the caller sets it, it is called after every wait, also during a long dump. */
 	void (*heartbeat)(struct recorder *recorder);
@@ -38,8 +45,18 @@ int recorder_run(struct recorder *recorder, struct pollfd *watched, size_t count
  */
 int recorder_dump(struct recorder *recorder, struct error *error);
 
-/* Waits briefly, without draining, for the images that were first sampled during a dump. */
+/* Before a store is left: a dump that also waits for the images that were first sampled during it.
+ */
+int recorder_dump_all(struct recorder *recorder, struct error *error);
+
+/* Waits a few seconds at most, without draining, for the images that are being identified. */
 void recorder_finish_jobs(struct recorder *recorder);
+
+/* Makes again whatever has been removed of the session, or moved away. */
+int recorder_repair(struct recorder *recorder, struct error *error);
+
+/* The same, now and then, for the drain loop. */
+void recorder_watch_session(struct recorder *recorder);
 
 /* Seals the store and lets go of everything. */
 int recorder_close(struct recorder *recorder, struct error *error);

@@ -22,8 +22,7 @@ int serve_block_signals(void)
 	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-static int put_away(const struct session *session, const struct request *request,
-		    struct error *error)
+static int put_away(struct session *session, const struct request *request, struct error *error)
 {
 	if (request->kind == REQUEST_SAVE)
 		return session_rename_current(session, request->name, error);
@@ -47,14 +46,13 @@ int serve_alone(const char *session_dir, const struct request *request, struct e
 static int replace_store(struct recorder *recorder, const struct request *request,
 			 struct error *error)
 {
+	bool keeps = !request || request->kind == REQUEST_SAVE;
 	struct error first;
 	int ret = 0;
 
 	/* Neither failure should keep a user from making room. */
-	if (recorder_dump(recorder, &first))
+	if (keeps ? recorder_dump_all(recorder, &first) : recorder_dump(recorder, &first))
 		log_line("%s", first.text);
-	if (!request || request->kind == REQUEST_SAVE)
-		recorder_finish_jobs(recorder);
 	if (pipeline_close_store(recorder->pipeline, &first))
 		log_line("%s", first.text);
 	if (request)
@@ -138,13 +136,14 @@ static void log_totals(const struct totals *totals)
 		 totals->stored, totals->filtered, totals_lost(totals));
 }
 
-int serve(struct recorder *recorder, int listener, int signals)
+int serve(struct recorder *recorder, struct listener *listener, int signals)
 {
-	struct pollfd watched[] = { { listener, POLLIN, 0 }, { signals, POLLIN, 0 } };
+	struct pollfd watched[] = { { listener->fd, POLLIN, 0 }, { signals, POLLIN, 0 } };
 	struct error error, sealing;
 	int client = -1;
 	int ret;
 
+	recorder->listener = listener;
 	log_info("oprofile %s started, with the %s source", OPROFILE_VERSION,
 		 recorder->source->name);
 	do {
@@ -152,13 +151,13 @@ int serve(struct recorder *recorder, int listener, int signals)
 		if (ret || (watched[1].revents && on_signal(recorder, signals)))
 			break;
 		if (watched[0].revents)
-			client = on_client(recorder, listener);
+			client = on_client(recorder, listener->fd);
 	} while (client < 0);
 
 	ret = ret ?: perform(recorder, &(struct request){ .kind = REQUEST_SHUTDOWN }, &error);
 	if (ret)
 		log_line("%s", error.text);
-	control_unlisten(&recorder->session, &listener);
+	control_unlisten(TAKE_PTR(recorder->listener), &recorder->session);
 	/* An epoch that cannot be sealed has lost nothing. */
 	if (recorder_close(recorder, &sealing))
 		log_line("%s", sealing.text);

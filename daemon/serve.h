@@ -11,7 +11,7 @@
 int serve_block_signals(void);
 
 /* Returns when asked to shut down, or when the source fails, with the recorder closed. */
-int serve(struct recorder *recorder, int listener, int signals);
+int serve(struct recorder *recorder, struct listener *listener, int signals);
 
 /* A reset or a save, with no daemon. */
 int serve_alone(const char *session_dir, const struct request *request, struct error *error);

@@ -1,90 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Below the session folder no link is followed, since its owner need not be the recorder. */
+/*
+ * Opens a session's folders, and again if they are removed. Below the session folder no link is
+ * followed, since its owner need not be the recorder.
+ */
 #include "daemon/session.h"
 
 #include <string.h>
-#include <sys/file.h>
 
 #include "daemon/log.h"
 #include "daemon/session_path.h"
-#include "libutil/file.h"
+#include "libutil/sudo.h"
 
-#define LOCK "lock"
-#define CURRENT "current"
-#define PREVIOUS "previous"
-#define DISPLACED ".displaced"
+#define SAMPLES "samples"
+#define IMAGES "images"
 
-static int open_folder(int dirfd, const char *name)
+int session_cannot_use(const struct session *session, const char *part, int code,
+		       struct error *error)
 {
-	int fd;
-
-	if (mkdirat(dirfd, name, SESSION_DIR_MODE) && errno != EEXIST)
-		return -errno;
-	fd = openat(dirfd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	return fd < 0 ? -errno : fd;
-}
-
-/* Not a link of either kind, nor a FIFO or a device. */
-static int open_own_file(int dirfd, const char *name, int flags)
-{
-	AUTO_CLOSE int fd =
-		openat(dirfd, name, flags | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
-		       SESSION_FILE_MODE);
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status))
-		return -errno;
-	return S_ISREG(status.st_mode) && status.st_nlink <= 1 ? TAKE_FD(fd) : -EEXIST;
+	code = abs(code);
+	if (code == ENOTDIR || code == ELOOP)
+		return error_set(
+			error, code,
+			"cannot open %s/%s: it is a link or a file, where a folder belongs; move it, or name another --session-dir",
+			session->path, part);
+	if (code == EACCES && !fstatat(session->dirfd, part, &status, AT_SYMLINK_NOFOLLOW) &&
+	    status.st_uid != geteuid())
+		return error_set(
+			error, code,
+			"cannot open %s/%s: it is another user's; take it over with \"sudo chown -R %u '%s/%s'\", or name another --session-dir",
+			session->path, part, geteuid(), session->path, part);
+	return error_errno(error, code, "cannot write to %s/%s", session->path, part);
 }
 
-static int take_lock(struct session *session, struct error *error)
+/* Gives @fd the number in @kept, unless there is none yet. */
+static int keep_as(int *kept, int fd)
 {
-	for (;;) {
-		AUTO_CLOSE int fd = open_own_file(session->dirfd, LOCK, O_RDWR);
-		char holder[16] = "";
-		struct stat status;
+	AUTO_CLOSE int opened = fd;
 
-		if (fd < 0)
-			return session_path_not_writable(session->path, fd, error);
-		if (flock(fd, LOCK_EX | LOCK_NB)) {
-			if (errno != EWOULDBLOCK || read(fd, holder, sizeof(holder) - 1) < 0)
-				return error_errno(error, errno, "cannot lock %s/" LOCK,
-						   session->path);
-			return error_set(
-				error, EBUSY,
-				"process %s is recording into %s; stop it (opcontrol --shutdown), or name another --session-dir",
-				*holder ? holder : "?", session->path);
-		}
-		/* The last holder removes the file, and may have done so since we opened it. */
-		if (!fstat(fd, &status) && !status.st_nlink)
-			continue;
-		/* Readers can test for this kind without taking it, and so keep no recorder out. */
-		fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
-		/* The pid only informs, and a full disk must not prevent a reset. */
-		if (!ftruncate(fd, 0))
-			dprintf(fd, "%d", getpid());
-		session->lock_fd = TAKE_FD(fd);
-		return 0;
-	}
+	if (*kept >= 0)
+		return dup3(opened, *kept, O_CLOEXEC) < 0 ? -errno : 0;
+	*kept = TAKE_FD(opened);
+	return 0;
+}
+
+static int open_samples(struct session *session, struct error *error)
+{
+	int fd = session_open_folder(session->dirfd, SAMPLES);
+	int ret = fd < 0 ? fd : keep_as(&session->samples_fd, fd);
+
+	return ret ? session_cannot_use(session, SAMPLES, ret, error) : 0;
+}
+
+/* A relative path goes with the working directory, if that is renamed. */
+static void note_relative_path(struct session *session, const char *path)
+{
+	if (*path == '/')
+		return;
+	session->relative = strdup(path);
+	session->base_fd = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
 static int open_parts(struct session *session, const char *path, struct error *error)
 {
 	int ret;
 
-	session->dirfd = session_path_open(path, error);
+	session->dirfd = session_path_open(AT_FDCWD, path, error);
 	if (session->dirfd < 0)
 		return session->dirfd;
 	session->path = realpath(path, NULL);
 	if (!session->path)
 		return session_path_not_writable(path, errno, error);
-	ret = take_lock(session, error);
+	note_relative_path(session, path);
+	ret = session_lock(session, error);
 	if (ret)
 		return ret;
-	session->samples_fd = open_folder(session->dirfd, "samples");
-	if (session->samples_fd < 0)
-		return session_path_not_writable(path, session->samples_fd, error);
-	return 0;
+	/* The user made the folder, and root the first recording. */
+	if (session_is_roots(session->dirfd, SAMPLES))
+		session_set_aside(session->dirfd, SAMPLES, SAMPLES);
+	if (session_is_roots(session->dirfd, IMAGES))
+		session_set_aside(session->dirfd, IMAGES, IMAGES);
+	return open_samples(session, error);
 }
 
 int session_acquire(struct session *session, const char *path, struct error *error)
@@ -101,113 +98,107 @@ int session_acquire(struct session *session, const char *path, struct error *err
 
 void session_release(struct session *session)
 {
-	if (session->lock_fd >= 0)
-		unlinkat(session->dirfd, LOCK, 0);
-	closep(&session->lock_fd);
+	session_unlock(session);
 	closep(&session->samples_fd);
 	closep(&session->dirfd);
+	closep(&session->base_fd);
+	free(TAKE_PTR(session->relative));
 	free(TAKE_PTR(session->path));
 }
 
-int session_open_current(const struct session *session, struct error *error)
+static bool is_removed(int fd)
 {
-	int fd = open_folder(session->samples_fd, CURRENT);
+	struct stat status;
 
+	return fstat(fd, &status) || !status.st_nlink;
+}
+
+static bool leads_to(int base, const char *path, const struct stat *folder)
+{
+	struct stat named;
+
+	return path && !fstatat(base, path, &named, 0) && named.st_dev == folder->st_dev &&
+	       named.st_ino == folder->st_ino;
+}
+
+/* A recorder that has given up rights may be unable to look, which says nothing. */
+static bool folder_is_in_place(const struct session *session)
+{
+	struct stat folder;
+
+	if (fstat(session->dirfd, &folder) || !folder.st_nlink)
+		return false;
+	if (leads_to(session->base_fd, session->relative, &folder))
+		return true;
+	errno = 0;
+	return leads_to(AT_FDCWD, session->path, &folder) || errno == EACCES;
+}
+
+bool session_is_intact(const struct session *session)
+{
+	return folder_is_in_place(session) && session_has_lock(session) &&
+	       is_named(session->samples_fd, session->dirfd, SAMPLES) &&
+	       !(session->log_name && log_is_removed());
+}
+
+static int open_folder_again(const struct session *session, struct error *error)
+{
+	bool absent = access(session->path, F_OK);
+	AUTO_CLOSE int fd = -1;
+	struct stat old, new;
+
+	if (session->relative && !is_removed(session->base_fd))
+		fd = session_path_open(session->base_fd, session->relative, error);
 	if (fd < 0)
-		return error_errno(error, fd, "cannot open %s/samples/" CURRENT, session->path);
-	return fd;
-}
-
-int session_open_log(const struct session *session, const char *name, struct error *error)
-{
-	int fd = open_own_file(session->samples_fd, name, O_WRONLY | O_APPEND);
-
+		fd = session_path_open(AT_FDCWD, session->path, error);
 	if (fd < 0)
-		return error_errno(error, fd, "cannot write %s/samples/%s", session->path, name);
-	log_to(fd);
-	return 0;
+		return fd;
+	if (fstat(session->dirfd, &old) || fstat(fd, &new))
+		return session_path_not_writable(session->path, errno, error);
+	if (new.st_uid != old.st_uid &&new.st_uid != geteuid() && !sudo_is_caller(new.st_uid))
+		return error_set(error, EPERM, "another user's folder is in its place");
+	/* So that those may read it who could before, and no others. */
+	if (absent && new.st_uid == old.st_uid && !fchown(fd, (uid_t)-1, old.st_gid))
+		fchmod(fd, old.st_mode & ALLPERMS);
+	return TAKE_FD(fd);
 }
 
-int session_remove_current(const struct session *session, struct error *error)
+/* The old folder is let go of only when the new one is ours. */
+static int replace_folder(struct session *session, struct error *error)
 {
-	int ret = remove_tree(session->samples_fd, CURRENT);
-
-	return ret ? error_errno(error, ret, "cannot remove %s/samples/" CURRENT, session->path)
-		   : 0;
-}
-
-int session_check_name(const struct session *session, const char *name, struct error *error)
-{
-	if (!*name || *name == '.' || strchr(name, '/') || !strcmp(name, CURRENT))
-		return error_set(
-			error, EINVAL,
-			"'%s' cannot name a session: use a word with no slash and no leading dot, other than " CURRENT,
-			name);
-	if (!faccessat(session->samples_fd, name, F_OK, AT_SYMLINK_NOFOLLOW))
-		return error_set(error, EEXIST, "%s/samples/%s already exists; choose another name",
-				 session->path, name);
-	return 0;
-}
-
-/* A missing @from is no error. */
-static int move_store(const struct session *session, const char *from, const char *to)
-{
-	return renameat(session->samples_fd, from, session->samples_fd, to) && errno != ENOENT
-		       ? -errno
-		       : 0;
-}
-
-int session_rename_current(const struct session *session, const char *name, struct error *error)
-{
-	int ret = move_store(session, CURRENT, name);
-
-	if (ret)
-		return error_errno(error, ret, "cannot rename %s/samples/" CURRENT " to %s",
-				   session->path, name);
-	return 0;
-}
-
-int session_rotate(const struct session *session, bool append, struct rotation *rotation,
-		   struct error *error)
-{
-	bool exists = !faccessat(session->samples_fd, CURRENT, F_OK, AT_SYMLINK_NOFOLLOW);
+	struct session next = SESSION_CLOSED;
 	int ret;
 
-	*rotation = (struct rotation){ .moved = exists && !append, .vacant = !exists || !append };
-	if (!rotation->moved)
-		return 0;
-	ret = remove_tree(session->samples_fd, DISPLACED)
-		      ?: move_store(session, PREVIOUS, DISPLACED);
-	if (ret)
-		return error_errno(error, ret, "cannot remove %s/samples/" PREVIOUS, session->path);
-	ret = session_rename_current(session, PREVIOUS, error);
-	if (ret)
-		move_store(session, DISPLACED, PREVIOUS);
-	return ret;
+	next.path = session->path;
+	next.dirfd = open_folder_again(session, error);
+	ret = next.dirfd < 0 ? next.dirfd : session_lock(&next, error);
+	if (ret) {
+		session_unlock(&next);
+		closep(&next.dirfd);
+		return ret;
+	}
+	session_unlock(session);
+	session->claim_fd = next.claim_fd;
+	session->lock_fd = next.lock_fd;
+	ret = keep_as(&session->dirfd, next.dirfd);
+	return ret ? session_path_not_writable(session->path, ret, error) : 0;
 }
 
-void session_end_rotation(const struct session *session, const struct rotation *rotation,
-			  bool started)
+int session_repair(struct session *session, struct error *error)
 {
+	bool moved;
 	int ret = 0;
 
-	if (started) {
-		ret = remove_tree(session->samples_fd, DISPLACED);
-	} else if (rotation->vacant) {
-		ret = remove_tree(session->samples_fd, CURRENT);
-		if (!ret && rotation->moved)
-			ret = move_store(session, PREVIOUS, CURRENT)
-				      ?: move_store(session, DISPLACED, PREVIOUS);
-	}
+	if (!folder_is_in_place(session))
+		ret = replace_folder(session, error);
+	else if (!session_has_lock(session))
+		ret = session_lock(session, error);
 	if (ret)
-		log_line("cannot %s the older recordings in %s/samples: %s",
-			 started ? "remove" : "put back", session->path, strerror(-ret));
-}
-
-void session_note_dump(const struct session *session)
-{
-	int ret = replace_file(session->dirfd, "complete_dump", "1\n", 2, SESSION_FILE_MODE, false);
-
-	if (ret)
-		log_line("cannot write %s/complete_dump: %s", session->path, strerror(-ret));
+		return ret;
+	moved = !is_named(session->samples_fd, session->dirfd, SAMPLES);
+	ret = moved ? open_samples(session, error) : 0;
+	/* Samples matter more than the log, which is tried again. */
+	if (!ret && session->log_name && (moved || log_is_removed()))
+		session_open_log(session, session->log_name, NULL);
+	return ret;
 }

@@ -7,10 +7,6 @@
 #include <string.h>
 #include <sys/statfs.h>
 
-#include "daemon/session.h"
-#include "libutil/file.h"
-#include "libutil/text.h"
-
 #define MAX_LINKS 40
 #define PROBE ".probe"
 
@@ -19,21 +15,9 @@ struct walk {
 	const char *danger; /* why it was refused */
 };
 
-/* In a user namespace, the owner of / stands for all those outside it. */
-static bool is_stranger(uid_t user)
-{
-	const char *caller = secure_getenv("SUDO_UID");
-	struct stat root;
-	u64 number;
-
-	if (geteuid() || !user || (caller && !parse_u64(caller, 10, &number) && number == user))
-		return false;
-	return stat("/", &root) || root.st_uid != user;
-}
-
 static bool is_open_to_strangers(const struct stat *status)
 {
-	return is_stranger(status->st_uid) || (!geteuid() && status->st_mode & S_IWOTH);
+	return session_is_stranger(status->st_uid) || (!geteuid() && status->st_mode & S_IWOTH);
 }
 
 /* FAT, or NFS with root_squash, shows even our own private files as another's. */
@@ -75,7 +59,7 @@ static int follow(struct walk *walk, int folder, const struct stat *above, const
 	if (!S_ISLNK(status.st_mode))
 		return -ENOTDIR;
 	/* A folder's owner can give any link in it this name. */
-	if (is_stranger(status.st_uid) || is_stranger(above->st_uid))
+	if (session_is_stranger(status.st_uid) || session_is_stranger(above->st_uid))
 		return refuse(walk, "a link on the way to it is another user's");
 	/* Those of /proc lead to places that their text does not name. */
 	if (system.f_type == PROC_SUPER_MAGIC)
@@ -90,7 +74,7 @@ static int follow(struct walk *walk, int folder, const struct stat *above, const
 /* With a @mode, it creates a folder that is missing. */
 static int enter(struct walk *walk, int folder, const char *name, mode_t mode)
 {
-	int made = mode && mkdirat(folder, name, mode) && errno != EEXIST ? -errno : 0;
+	int made = mode ? session_make_folder(folder, name, mode) : 0;
 	AUTO_CLOSE int fd = open_path(folder, name, O_DIRECTORY | O_NOFOLLOW);
 	struct stat above, status;
 
@@ -102,7 +86,7 @@ static int enter(struct walk *walk, int folder, const char *name, mode_t mode)
 		return -errno;
 	/* Whoever takes a name in /tmp first can pass a group, or an access list, to all below it.
 	 */
-	if (above.st_mode & S_IWOTH && is_stranger(status.st_uid) &&
+	if (above.st_mode & S_IWOTH && session_is_stranger(status.st_uid) &&
 	    status.st_uid != above.st_uid && keeps_owners(fd))
 		return refuse(walk,
 			      "another user made it, or a folder above it, where anybody could");
@@ -124,9 +108,9 @@ static int walk_from(struct walk *walk, int start, const char *path, bool create
 	return folder;
 }
 
-static int open_safely(struct walk *walk, const char *path)
+static int open_safely(struct walk *walk, int base, const char *path)
 {
-	AUTO_CLOSE int folder = *path ? walk_from(walk, AT_FDCWD, path, true) : -ENOENT;
+	AUTO_CLOSE int folder = *path ? walk_from(walk, base, path, true) : -ENOENT;
 	struct stat status;
 	int fd;
 
@@ -142,17 +126,47 @@ static int open_safely(struct walk *walk, const char *path)
 
 int session_path_not_writable(const char *path, int code, struct error *error)
 {
+	struct stat status;
+
+	if (abs(code) == EACCES && !stat(path, &status) && !status.st_uid &&
+	    !(status.st_mode & S_IRWXO))
+		return error_set(
+			error, code,
+			"the session directory %s is not writable, since it is root's; name another with --session-dir, or take it over with \"sudo chown -R %u '%s'\"",
+			path, geteuid(), path);
 	return error_set(
 		error, code,
 		"the session directory %s is not writable (%s); make it so, or name another with --session-dir",
 		path, strerror(abs(code)));
 }
 
-int session_path_open(const char *path, struct error *error)
+/* Only in a folder of our own: elsewhere, root's is there for a reason. */
+static void make_way(int base, const char *path)
+{
+	size_t length = strlen(path);
+	AUTO_FREE char *whole = NULL, *above = NULL;
+	AUTO_CLOSE int parent = -1;
+	struct stat status;
+
+	while (length && path[length - 1] == '/')
+		length--;
+	whole = strndup(path, length);
+	above = whole ? strndup(whole, basename(whole) - whole) : NULL;
+	if (!above)
+		return;
+	parent = open_path(base, *above ? above : ".", O_DIRECTORY);
+	if (parent >= 0 && !fstat(parent, &status) && status.st_uid == geteuid() &&
+	    session_is_roots(parent, basename(whole)))
+		session_set_aside(parent, basename(whole), basename(whole));
+}
+
+int session_path_open(int base, const char *path, struct error *error)
 {
 	struct walk walk = { 0 };
-	int fd = open_safely(&walk, path);
+	int fd;
 
+	make_way(base, path);
+	fd = open_safely(&walk, base, path);
 	if (walk.danger)
 		return error_set(
 			error, fd,

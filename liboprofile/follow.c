@@ -48,11 +48,11 @@ void follow_free(struct follow *follow)
 	free(follow);
 }
 
+/* A recorder has a read lock on its session folder. */
 bool is_being_recorded(const char *dir)
 {
-	AUTO_CLOSE int folder = open(dir, O_PATH | O_CLOEXEC);
-	AUTO_CLOSE int fd = openat(folder, "lock", O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
-	struct flock lock = { .l_type = F_RDLCK };
+	AUTO_CLOSE int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct flock lock = { .l_type = F_WRLCK };
 
 	return fd >= 0 && !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
 }

@@ -70,6 +70,14 @@ check "exit() cleans up, even beside a thread that reads" behaves exits
 check "too few descriptors is named as the cause, and leaks none" behaves runs_out_of_descriptors
 embedder is_killed 2>/dev/null
 check "a killed process leaves its folder" prints oprofile-self ls tmp
+mkdir -m 700 tmp/oprofile-self.theirs && echo 1234 >tmp/oprofile-self.theirs/lock
+stale=$(find tmp -name self.log) && stale=${stale%/samples/*}
+cp -a "$stale" tmp/oprofile-self.shared && echo mine >tmp/oprofile-self.shared/samples/notes
+embedder refuses_misuse
+check "the next start removes only its own files from such folders" equal "$(find tmp -type f | sort | xargs)" \
+	"tmp/oprofile-self.shared/samples/notes tmp/oprofile-self.theirs/lock"
+rm -r tmp/*
+embedder is_killed 2>/dev/null
 check "misuse is refused; and the next start removes that folder" behaves refuses_misuse
 if [ "$(uname -m)" = x86_64 ]; then
 	check "generated code waits for a map that is written later" behaves names_generated_code_late

@@ -60,6 +60,34 @@ check "a loop of links is refused" refuses 'Too many levels' oprofiled --session
 check "so is a link to nothing" refuses 'No such file' oprofiled --session-dir=dangling --replay="$capture"
 
 mkdir linked elsewhere && ln -s ../elsewhere linked/samples
-check "a link in the session folder is not followed" refuses 'not writable' \
+check "a link in the session folder is not followed" refuses 'it is a link' \
 	oprofiled --session-dir=linked --replay="$capture"
 check "and nothing is written through it" rmdir elsewhere
+
+# stepped PAUSE STEP: three rounds of 1, 2 and 4 samples. The clock jumps by STEP seconds before the
+# second one ends, PAUSE seconds after the first. Prints each epoch's hour and samples.
+stepped() {
+	python3 - "$@" >steps <<-'EOF'
+		import struct, sys
+		ESCAPE, SECOND = 2**64 - 1, 10**9
+		def multi(code, *body):
+		    return [ESCAPE, 15, len(body) << 32 | code, *body]
+		pause, step = (int(float(word) * SECOND) for word in sys.argv[1:3])
+		TIME, ROUND = 1, 10
+		words, now = [ESCAPE, 1, 7, 0, ESCAPE, 7, 7, ESCAPE, 4], SECOND
+		for count, length, ahead in (1, SECOND // 10, 0), (2, pause, step), (4, SECOND // 10, step):
+		    now += length
+		    words += multi(TIME, now - 1000) + [16, 0] * count
+		    words += multi(ROUND, now, now + 100 * 3600 * SECOND + ahead, 0)
+		sys.stdout.buffer.write(struct.pack(f"={len(words)}Q", *words))
+	EOF
+	replay steps 2>/dev/null
+	opdb dump --session-dir=data | awk -F '[ =]' '
+		$1 == "epoch" { printf "%s%d-%d:", sep, $6 / 3.6e12, $8 / 3.6e12; sep = " " }
+		$1 == "count" { printf "%d", $2 }'
+}
+
+check "a step of the clock ends an epoch" equal "$(stepped 0.05 28800)" "100-100:3 108-108:4"
+check "and so does a step back" equal "$(stepped 0.05 -28800)" "100-100:3 92-92:4"
+check "samples after a lull go with the new time" equal "$(stepped 5 28800)" "100-100:1 108-108:6"
+check "a slight difference ends none" equal "$(stepped 0.05 0.1)" "100-100:7"

@@ -114,7 +114,8 @@ check "before any sample is dropped" equal "$(total stored)" 100
 check "and the log says so" grep -q 'dropped the saved copies of' log
 
 mkdir -p live/samples
-seq 100000 >live/samples/operf.log
+operf -d live true 2>/dev/null
+{ date "+%F %T an earlier line" && seq 100000; } >>live/samples/operf.log
 # shellcheck disable=SC2016 # for the inner shell
 operf -d live --max-age=2s --max-size=16M --epoch-seconds=1 --frequency=4000 \
 	sh -c 'for n in $(seq 50); do sleep 0.1; done; i=0; while [ $i -lt 9000 ]; do i=$((i + 1)); done' 2>summary

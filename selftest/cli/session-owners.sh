@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
-# No link or folder of another user's decides where root records.
+# No link or folder of another user's decides where root records, and root's recordings block nobody.
 # shellcheck source=selftest/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -40,15 +40,91 @@ check "but into a new folder in either" eval 'replay home/new && replay shared/n
 # The caller of sudo may have the folder, but still cannot lead the recorder out of it.
 export SUDO_UID=$USER_ID
 check "and into a folder of sudo's caller" replay home
-for name in lock samples samples/current images; do
+for name in samples samples/current images; do
 	rm -rf home && mkdir -p home/samples && chown -R $USER_ID home && rm -rf "home/${name:?}"
-	target=$scratch/target && [ $name != lock ] || target=$scratch/target/lock
-	plant "$target" home/$name
-	check "a link in place of $name is refused" refuses 'not writable|cannot open' replay home
+	plant "$scratch/target" home/$name
+	check "a link in place of $name is refused" refuses 'cannot open' replay home
 done
 rm home/images && ln target/lock home/lock
-check "so is a hard link" refuses 'not writable' replay home
-rm home/lock && plant ../target/lock home/complete_dump && plant ../target/lock home/complete_dump.tmp
-check "links in place of complete_dump are replaced" replay home
+check "a hard link in place of the lock is passed over" replay home
+rm home/lock
+for name in lock complete_dump complete_dump.tmp; do
+	rm -f home/$name && plant ../target/lock home/$name
+done
+check "and so are links in place of the lock and complete_dump" replay home
 check "nothing was written through any of them" equal "$(grep -r '' target; ls -A target)" \
 	"$(printf '%s\n' target/lock:intact lock)"
+
+# A recording under sudo is the caller's, wherever the caller could have made it.
+chmod 755 . && mkdir bin && cp "$BUILD/bin/oprofiled" "$BUILD/bin/operf" "$BUILD/bin/opdb" bin
+cp "$SRC/selftest/fixtures/capture-v1/little-endian.capture" capture && chmod a+r capture
+
+user() {
+	setpriv --reuid=$USER_ID --regid=$USER_ID --clear-groups "$@"
+}
+
+user_replay() {
+	user bin/oprofiled --replay=capture --session-dir="$1"
+}
+
+owners() {
+	find "$@" -printf '%U:%G\n' | sort -u | paste -sd ' '
+}
+
+rm -rf home && mkdir home && chown $USER_ID home
+for folder in home/a/data shared/data; do
+	check "sudo records into a new $folder" replay $folder
+	check "whose samples are the caller's, and no other group's" \
+		equal "$(owners $folder/samples $folder/complete_dump)" $USER_ID:0
+	check "the caller can add to $folder" user_replay $folder
+	check "and read all of it" prints '^stored 94' user bin/opdb check --session-dir=$folder
+	check "and remove it" user rm -r $folder
+done
+replay roots 2>/dev/null
+check "in root's own folder, sudo changes no owner" equal "$(owners roots)" 0:0
+
+mkfifo stream
+oprofiled --replay=stream --session-dir=home/live &
+exec 3>stream
+epoch=home/live/samples/current/0000000001.epoch
+for _ in $(seq 3000); do [ -e $epoch ] || sleep 0.02; done
+check "the caller cannot write to an epoch that root has mapped" user test ! -w $epoch
+check "but can read it" prints '1 open, 0 unreadable' user bin/opdb check --session-dir=home/live
+kill -KILL $! && wait $! 2>/dev/null
+exec 3>&-
+check "and take over when that recorder is killed" user_replay home/live
+
+# What root recorded for itself.
+unset SUDO_UID
+replay home/old 2>/dev/null
+check "a session folder of root's is moved out of the user's way" prints 'now old.root' user_replay home/old
+check "with its samples" prints '^stored 47' opdb check --session-dir=home/old.root
+replay shared/old 2>/dev/null
+check "where that cannot be, the user is told what to do" refuses "sudo chown -R $USER_ID 'shared/old'" \
+	user_replay shared/old
+chown -R $USER_ID shared/old
+check "which works" user_replay shared/old
+
+if user bin/operf -d home/mixed true 2>/dev/null; then
+	for part in samples samples/current 'samples/current/*' samples/operf.log; do
+		user_replay home/mixed 2>/dev/null
+		# shellcheck disable=SC2086 # a pattern
+		chown -R 0:0 home/mixed/$part
+		check "operf goes on rotating after root took $part" \
+			user sh -c 'for run in 1 2 3; do bin/operf -d home/mixed true || exit; done'
+	done
+	check "and root's recordings are kept" equal "$(cd home/mixed && echo ./*.root* samples/*.root*)" \
+		"./samples.root samples/previous.root samples/previous.root.1"
+else
+	skip "operf goes on rotating after root took a part" "a user may not sample here"
+fi
+
+mkdir -m 2755 home/trap && chown $USER_ID:$USER_ID home/trap && chmod 2755 home/trap
+# As "setfacl -d -m u:1234:rwx" would.
+python3 -c 'import os, struct
+rules = (1, 7, 0), (2, 7, 1234), (4, 5, 0), (16, 7, 0), (32, 0, 0)
+os.setxattr("home/trap", "system.posix_acl_default",
+            struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *rule) for rule in rules))'
+replay home/trap/data 2>/dev/null
+check "root's new folder takes no group from another user's" equal "$(owners home/trap/data)" 0:0
+check "nor an access list" refuses 'Permission denied' user ls home/trap/data

@@ -58,8 +58,8 @@ static void start_recorder(void)
 	mkdirat(root, "samples", 0700);
 	mkdirat(root, "samples/current", 0700);
 	store = openat(root, "samples/current", O_RDONLY);
-	lock = openat(root, "lock", O_RDWR | O_CREAT, 0600);
-	assert_int_equal(fcntl(lock, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK }), 0);
+	lock = openat(root, ".", O_RDONLY);
+	assert_int_equal(fcntl(lock, F_OFD_SETLK, &(struct flock){ .l_type = F_RDLCK }), 0);
 	assert_int_equal(db_writer_open(&writer, store, dir, NULL), 0);
 }
 

@@ -81,8 +81,8 @@ export SUDO_UID=$USER_ID
 oprofiled --session-dir=shared/own --control=shutdown
 check "a request does not follow a link to another daemon" equal "$?, $(cat $data/lock)" "3, $daemon"
 oprofiled --control=shutdown
-check "a link in place of the log is refused" refuses 'cannot write .*oprofiled.log' \
-	oprofiled --session-dir=shared/own --no-vmlinux
+check "a link in place of the log is passed over" oprofiled --session-dir=shared/own --no-vmlinux
+oprofiled --session-dir=shared/own --control=shutdown
 unset SUDO_UID
 check "so is a user's link to the session folder" refuses "link .* is another user's" \
 	oprofiled --session-dir=shared/link
