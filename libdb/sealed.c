@@ -386,7 +386,7 @@ int sealed_read_images(struct db_epoch *epoch, int fd)
 	CLEANUP(buffer_free) struct buffer tables = { 0 };
 	u8 packed[PEEK_SIZE];
 	ZSTD_inBuffer in = { packed, 0, 0 };
-	size_t start = 0;
+	size_t start = 0, properties = 0, properties_end = 0;
 	u32 tag = 0;
 	int ret = zstd ? 0 : -ENOMEM;
 
@@ -403,10 +403,20 @@ int sealed_read_images(struct db_epoch *epoch, int fd)
 		tag = cursor_uint(&head, sizeof(le32));
 		ret = unpack_up_to(zstd, fd, &in, &tables,
 				   start + cursor_uint(&head, sizeof(le32)));
+		if (tag == TAG_PROPERTY) {
+			properties = start;
+			properties_end = tables.bytes.count;
+		}
 	}
 	if (ret)
 		return ret;
 	epoch->storage = TAKE_PTR(tables.bytes.items);
+	if (properties)
+		ret = decode_section(
+			cursor_over((u8 *)epoch->storage + properties, properties_end - properties),
+			&db_tables[TAG_PROPERTY], table_rows(&db_tables[TAG_PROPERTY], epoch));
+	if (ret)
+		return ret;
 	return decode_section(cursor_over((u8 *)epoch->storage + start, tables.bytes.count - start),
 			      &db_tables[TAG_IMAGE], table_rows(&db_tables[TAG_IMAGE], epoch));
 }

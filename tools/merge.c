@@ -12,6 +12,7 @@
 #include "libdb/canonical.h"
 #include "libdb/sealed.h"
 #include "libsym/jit.h"
+#include "libsym/skeleton.h"
 #include "libutil/command.h"
 #include "tools/folder.h"
 #include "tools/format.h"
@@ -154,8 +155,12 @@ static bool copy_image(const struct merger *merger, const struct image_cache *fr
 
 	if (image_cache_has(merger->cache, digest))
 		return true;
-	if (image_cache_get(from, digest, &content))
-		return false;
+	if (image_cache_get(from, digest, &content)) {
+		int ret = skeleton_copy(merger->cache, from, digest);
+
+		must_write(merger, ret == -ENOENT ? 0 : ret);
+		return !ret;
+	}
 	must_write(merger, image_cache_put_part(merger->cache, digest, NULL, content.data,
 						content.size, CACHE_PRIVATE));
 	return true;
