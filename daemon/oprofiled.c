@@ -134,12 +134,12 @@ static void parse_settings(struct settings *settings)
 	if (given.images && strcmp(given.images, "all") != 0)
 		parse_images(settings, given.images);
 	if (given.epoch_seconds)
-		settings->epoch_ns = option_number("--epoch-seconds", given.epoch_seconds, 1,
-						   MAX_EPOCH_SECONDS) *
-				     NSEC_PER_SEC;
+		settings->epoch_ns =
+			option_duration("--epoch-seconds", given.epoch_seconds, NSEC_PER_SEC,
+					MAX_EPOCH_SECONDS * NSEC_PER_SEC);
 	if (given.epoch_size)
 		settings->epoch_bytes =
-			option_number("--epoch-size", given.epoch_size, 4096, 64 << 20);
+			option_size("--epoch-size", given.epoch_size, 4096, 64 << 20);
 	if (retention_parse_limits(&settings->keep, given.max_size, given.max_age, &error))
 		die("%s", error.text);
 	if (given.verbose && log_choose_topics(given.verbose, &error))
@@ -165,8 +165,8 @@ static bool parse_perf_request(struct perf_request *request)
 	if (given.callgraph)
 		request->depth = option_number("--callgraph", given.callgraph, 0, PERF_MAX_DEPTH);
 	if (given.stack_bytes)
-		request->stack_bytes = option_number("--stack-bytes", given.stack_bytes,
-						     PERF_MIN_STACK_BYTES, PERF_MAX_STACK_BYTES);
+		request->stack_bytes = option_size("--stack-bytes", given.stack_bytes,
+						   PERF_MIN_STACK_BYTES, PERF_MAX_STACK_BYTES);
 	return true;
 }
 

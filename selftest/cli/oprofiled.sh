@@ -36,7 +36,7 @@ check "a file that is no capture is refused" refuses 'is no capture' replay "$SR
 { head -c 24 "$capture" && printf '\2' && tail -c +26 "$capture"; } >later
 check "so is one of a later version" refuses 'upgrade oprofile' replay later
 
-check "a bad number is refused" refuses 'epoch-seconds takes a number from 1' oprofiled --epoch-seconds=0
+check "a bad number is refused" refuses 'epoch-seconds takes seconds from 1' oprofiled --epoch-seconds=0
 check "a bad range" refuses 'START below END' oprofiled --kernel-range=2,1
 check "a bad topic" refuses "not 'nonsense'" oprofiled --verbose=misc,nonsense
 check "a bad request" refuses "not 'restart'" oprofiled --control=restart

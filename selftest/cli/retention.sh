@@ -131,9 +131,9 @@ done
 for size in 100 3M 2X -1G 1.2.3G G '' 1e9 99999999999T '2G 1'; do
 	check "--max-size='$size' is refused" refuses 'size of at least 4M' operf --max-size="$size" true
 done
-for age in 90min '2 Weeks' 1.5h none; do
+for age in 90min '2 Weeks' 1.5h 1month 1d2h none; do
 	check "--max-age='$age' is taken" oprofiled --session-dir=data --replay=/dev/null --max-age="$age"
 done
-for age in 30 0d 1month 1d2h; do
+for age in 30 0d 1M 1,5h; do
 	check "--max-age='$age' is refused" refuses 'one of the units' oprofiled --max-age="$age"
 done
