@@ -2,13 +2,11 @@
 /* The driver asks for the tables that it lacks, also after evicting them, so none is kept here. */
 #include "daemon/uploader.h"
 
-#include <ctype.h>
-#include <inttypes.h>
 #include <sys/ioctl.h>
 
 #include "daemon/log.h"
+#include "daemon/perf/proc.h"
 #include "daemon/table.h"
-#include "libutil/file.h"
 
 struct request {
 	struct uploader *uploader;
@@ -125,22 +123,23 @@ void uploader_supply(struct uploader *uploader, const struct op_table_key *key,
 		compile(uploader, key, job);
 }
 
-/* A line of /proc/PID/maps. Following map_files to an O_PATH descriptor calls no file system. */
-static void preload_mapping(struct uploader *uploader, u32 pid, char *line)
+/* Following map_files to an O_PATH descriptor calls no file system. */
+static void preload_mapping(struct uploader *uploader, u32 pid,
+			    const struct announced_mapping *mapping)
 {
-	struct worker_job job = { .pid = pid, .tid = pid, .path = strchr(line, '/') };
+	struct worker_job job = { .pid = pid,
+				  .tid = pid,
+				  .path = mapping->name,
+				  .start = mapping->start,
+				  .end = mapping->end };
 	struct op_table_key key = { .kind = OP_COOKIE_FILE };
 	struct op_file_query query;
 	AUTO_CLOSE int fd = -1;
-	char link[96];
+	char path[PATH_MAX];
 
-	job.start = strtoull(line, &line, 16);
-	job.end = strtoull(line + 1, &line, 16);
-	if (!job.path || strncmp(line, " r-xp", strlen(" r-xp")) != 0)
+	if (mapping->name[0] != '/' || mapping->shared)
 		return;
-	snprintf(link, sizeof(link), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, job.start,
-		 job.end);
-	fd = open(link, O_PATH | O_CLOEXEC);
+	fd = proc_follow_mapping(pid, pid, job.start, job.end, path);
 	query.fd = fd;
 	if (fd < 0 || ioctl(uploader->buffer_fd, OP_IOC_FILE_VERSION, &query))
 		return;
@@ -157,19 +156,16 @@ static void preload_mapping(struct uploader *uploader, u32 pid, char *line)
 
 void uploader_preload(struct uploader *uploader)
 {
-	AUTO_CLOSEDIR DIR *proc = opendir("/proc");
+	CLEANUP(ids_free) struct ids pids = { 0 };
 
 	supply_vdso(uploader, &(struct op_table_key){ .kind = OP_COOKIE_VDSO });
-	for (struct dirent *entry; proc && (entry = readdir(proc));) {
-		char path[sizeof(entry->d_name) + sizeof("/maps")];
-		AUTO_FREE char *maps = NULL;
-		char *rest, *line;
+	proc_list_processes(&pids);
+	vec_for_each(pid, &pids.all) {
+		CLEANUP(proc_maps_free) struct proc_maps maps = { 0 };
 
-		snprintf(path, sizeof(path), "%s/maps", entry->d_name);
-		if (!isdigit(entry->d_name[0]) ||
-		    read_file(dirfd(proc), path, SIZE_MAX, &maps, NULL))
+		if (proc_read_maps(*pid, &maps))
 			continue;
-		for (rest = maps; (line = strsep(&rest, "\n")) && *line;)
-			preload_mapping(uploader, strtoul(entry->d_name, NULL, 10), line);
+		vec_for_each(mapping, &maps.executable)
+			preload_mapping(uploader, *pid, mapping);
 	}
 }

@@ -6,11 +6,15 @@
 #include <limits.h>
 #include <sys/sysmacros.h>
 
+#include "daemon/bounded.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
 #define MAX_TEXT_BYTES (256 << 20)
+
+/* For a process's mmap lock, which it can hold for ever. The rings last longer than this. */
+#define PATIENCE_NS (50 * NSEC_PER_MSEC)
 
 /* Fields of /proc/PID/stat, as proc(5) numbers them. */
 enum {
@@ -167,16 +171,21 @@ static void unescape(char *name, u32 tid, const struct announced_mapping *mappin
 		name[length] = '\0';
 }
 
-/* /proc/TID is not listed, but is there for every thread. */
-int proc_read_maps(u32 tid, struct proc_maps *maps)
-{
-	char path[32], program[PATH_MAX] = "";
+/* Reads /proc in a thread. */
+struct maps_request {
+	u32 tid;
+	char program[PATH_MAX];
+	struct proc_maps maps;
 	int ret;
+};
 
-	snprintf(path, sizeof(path), "/proc/%u/exe", tid);
-	if (readlink(path, program, sizeof(program) - 1) < 0 && errno != ENAMETOOLONG)
-		return errno == ENOENT ? -ESRCH : -errno;
-	ret = read_task_file(tid, tid, "maps", &maps->text);
+static void read_maps(void *argument)
+{
+	struct maps_request *request = argument;
+	struct proc_maps *maps = &request->maps;
+	u32 tid = request->tid;
+	int ret = read_task_file(tid, tid, "maps", &maps->text);
+
 	for (char *rest = maps->text, *line; !ret && (line = strsep(&rest, "\n"));) {
 		struct announced_mapping mapping;
 		bool executable;
@@ -186,16 +195,102 @@ int proc_read_maps(u32 tid, struct proc_maps *maps)
 			continue;
 		unescape(name, tid, &mapping);
 		mapping.name = name;
-		if (mapping.inode && !maps->program.name && !strcmp(name, program))
+		maps->lines++;
+		if (mapping.inode && !maps->program.name && !strcmp(name, request->program))
 			maps->program = mapping;
 		if (executable)
 			ret = vec_push(&maps->executable, mapping);
 	}
-	if (!ret && !maps->executable.count)
-		ret = -ESRCH;
-	if (ret)
-		proc_maps_free(maps);
-	return ret;
+	request->ret = !ret && !maps->executable.count ? -ESRCH : ret;
+}
+
+static void free_maps_request(void *argument)
+{
+	proc_maps_free(&((struct maps_request *)argument)->maps);
+	free(argument);
+}
+
+static u32 process_of(u32 tid)
+{
+	AUTO_FREE char *status = NULL;
+
+	if (read_task_file(tid, tid, "status", &status))
+		return tid;
+	return status_number(status, "\nTgid:", 0, tid);
+}
+
+/* /proc/TID is not listed, but is there for every thread. */
+int proc_read_maps(u32 tid, struct proc_maps *maps)
+{
+	struct bounded_call call = { read_maps, free_maps_request, .kind = BOUNDED_PROCESS };
+	AUTO_FREE struct maps_request *request = calloc(1, sizeof(*request));
+	char path[32];
+
+	if (!request)
+		return -ENOMEM;
+	request->tid = tid;
+	snprintf(path, sizeof(path), "/proc/%u/exe", tid);
+	if (readlink(path, request->program, PATH_MAX - 1) < 0 && errno != ENAMETOOLONG)
+		return errno == ENOENT ? -ESRCH : -errno;
+	call.id = process_of(tid);
+	if (bounded_run(&call, request, PATIENCE_NS)) {
+		request = NULL;
+		return -ETIMEDOUT;
+	}
+	if (request->ret)
+		proc_maps_free(&request->maps);
+	*maps = request->maps;
+	return request->ret;
+}
+
+struct link_request {
+	char link[80], target[PATH_MAX];
+	int fd;
+};
+
+static void follow_link(void *argument)
+{
+	struct link_request *request = argument;
+
+	request->fd = open(request->link, O_PATH | O_CLOEXEC);
+	if (request->fd < 0 && readlink(request->link, request->target, PATH_MAX - 1) < 0)
+		request->target[0] = '\0';
+}
+
+static void free_link_request(void *argument)
+{
+	closep(&((struct link_request *)argument)->fd);
+	free(argument);
+}
+
+int proc_follow_mapping(u32 pid, u32 tid, u64 start, u64 end, char path[PATH_MAX])
+{
+	const struct bounded_call call = { follow_link, free_link_request, BOUNDED_PROCESS, pid };
+	struct link_request *request = calloc(1, sizeof(*request));
+	int fd;
+
+	path[0] = '\0';
+	if (!request)
+		return -1;
+	request->fd = -1;
+	snprintf(request->link, sizeof(request->link), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
+		 tid, start, end);
+	if (bounded_run(&call, request, PATIENCE_NS))
+		return -1;
+	memcpy(path, request->target, PATH_MAX);
+	fd = TAKE_FD(request->fd);
+	free_link_request(request);
+	return fd;
+}
+
+u64 proc_code_bytes(u32 pid, u32 tid)
+{
+	AUTO_FREE char *status = NULL;
+
+	if (read_task_file(pid, tid, "status", &status))
+		return 0;
+	return 1024 * ((u64)status_number(status, "\nVmExe:", 0, 0) +
+		       status_number(status, "\nVmLib:", 0, 0));
 }
 
 void proc_maps_free(struct proc_maps *maps)

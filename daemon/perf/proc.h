@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include <limits.h>
+
 #include "daemon/perf/record.h"
 #include "daemon/sample.h"
 #include "libutil/vec.h"
@@ -36,11 +38,24 @@ struct proc_maps {
 	VEC(struct announced_mapping) executable;
 	struct announced_mapping program; /* any mapping of it; the name is NULL if there is none */
 	char *text;			  /* which the names point into */
+	size_t lines;			  /* of that text */
 };
 
-/* -ESRCH for a thread with no address space, such as a main thread that has exited. */
+/*
+ * -ESRCH for a thread with no address space, such as a main thread that has exited. -ETIMEDOUT if
+ * the process keeps its mappings locked.
+ */
 int proc_read_maps(u32 tid, struct proc_maps *maps);
 void proc_maps_free(struct proc_maps *maps);
+
+/*
+ * An O_PATH descriptor for the file that is mapped at just that range, which takes privilege.
+ * Otherwise -1, and @path is the file's present name, or "".
+ */
+int proc_follow_mapping(u32 pid, u32 tid, u64 start, u64 end, char path[PATH_MAX]);
+
+/* The size of the mappings that are executable and not writable, or 0. It takes no lock. */
+u64 proc_code_bytes(u32 pid, u32 tid);
 
 /* The number in a file of /proc/sys or /sys, or @otherwise. */
 s64 proc_read_number(const char *path, s64 otherwise);
