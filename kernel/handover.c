@@ -76,6 +76,17 @@ static int open_path(const struct path *path)
 	return fd;
 }
 
+/*
+ * On an overlay, the path that the user knows may lead to a copy that was made since, or to one of
+ * the metadata alone. From Linux 6.7 on, the file's own path is that of the layer that is mapped.
+ */
+static const struct path *mapped_path(struct file *file)
+{
+	const struct path *known = file_user_path(file);
+
+	return op_real_inode(known->dentry) == file_inode(file) ? known : &file->f_path;
+}
+
 int op_handover_take(struct op_handover *handover, u64 cookie)
 {
 	for (unsigned int i = 0; i < handover->count; i++) {
@@ -84,7 +95,7 @@ int op_handover_take(struct op_handover *handover, u64 cookie)
 
 		if (!file || handover->held[i].cookie != cookie)
 			continue;
-		fd = open_path(file_user_path(file));
+		fd = open_path(mapped_path(file));
 		handover->held[i].file = NULL;
 		op_handover_drop(handover, file);
 		return fd;
