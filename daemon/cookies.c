@@ -10,6 +10,7 @@ int cookies_init(struct cookies *cookies, struct pipeline *pipeline, struct uplo
 		 const struct task *task)
 {
 	*cookies = (struct cookies){ .pipeline = pipeline, .uploader = uploader, .task = task };
+	cookies->versions = (struct versions){ .pipeline = pipeline, .uploader = uploader };
 	cookies->unknown.image = image_create(
 		&(struct db_image){ .name = "[unknown]", .identity.state = DB_UNNAMED });
 	return cookies->unknown.image ? 0 : -ENOMEM;
@@ -25,6 +26,7 @@ static void free_cookie(void *cookie)
 void cookies_free(struct cookies *cookies)
 {
 	map_clear(&cookies->by_value, free_cookie);
+	versions_free(&cookies->versions);
 	image_unlist_all(&cookies->files);
 	image_unref(cookies->unknown.image);
 }
@@ -64,19 +66,10 @@ static struct image *image_of_file(struct cookies *cookies, const struct op_cook
 
 	if (image && !image_has_expired(image))
 		return image_ref(image);
-	image = image_create(&(struct db_image){
-		.kind = definition->kind == OP_COOKIE_FILE ? DB_IMAGE_FILE : DB_IMAGE_TEXT_COPY,
-		.name = path,
-		.inode = file->inode,
-		.size = file->size,
-		.mtime_ns = file->mtime_ns,
-		.ctime_ns = file->ctime_ns,
-	});
-	if (!image)
-		return NULL;
-	image_list(image, &cookies->files, &key, sizeof(key));
 	job.fd = TAKE_FD(fd);
-	pipeline_identify(cookies->pipeline, image, &job);
+	image = versions_image(&cookies->versions, definition, &job);
+	if (image)
+		image_list(image, &cookies->files, &key, sizeof(key));
 	return image;
 }
 

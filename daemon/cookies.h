@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/uploader.h"
+#include "daemon/versions.h"
 
 struct cookie {
 	struct image *image; /* NULL for anonymous memory, which has one for each process */
@@ -25,6 +26,7 @@ struct cookies {
 	struct map by_value;
 	struct recent_cookie recent[NR_RECENT_COOKIES];
 	struct map files; /* images by version, so that all CPUs' cookies share one */
+	struct versions versions;
 	struct cookie unknown;
 	struct uploader *uploader; /* NULL in a replay */
 	const struct task *task;   /* the one that the stream is telling of */

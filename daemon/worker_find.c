@@ -2,6 +2,7 @@
 /* Finds the file that a task mapped, and tells whether it still holds what the task ran. */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <sys/ioctl.h>
@@ -80,14 +81,26 @@ static int through_path(const struct worker_job *job)
 	return open(job->path, O_PATH | O_CLOEXEC);
 }
 
+/* A file that was renamed, or linked and then unlinked, is most often still in its folder. */
+static int through_folder(const struct worker_job *job)
+{
+	AUTO_FREE char *path = strdup(job->path);
+	AUTO_CLOSEDIR DIR *folder = path && job->inode ? opendir(dirname(path)) : NULL;
+
+	for (struct dirent *entry; folder && (entry = readdir(folder));)
+		if (entry->d_ino == job->inode)
+			return openat(dirfd(folder), entry->d_name,
+				      O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	errno = ENOENT;
+	return -1;
+}
+
 static const struct route {
 	int (*open)(const struct worker_job *job);
 	bool in_task; /* it sees the file system as the task does */
 } routes[] = {
-	{ through_mapping, true },
-	{ through_executable, true },
-	{ through_root, true },
-	{ through_path, false },
+	{ through_mapping, true }, { through_executable, true }, { through_root, true },
+	{ through_path, false },   { through_folder, false },
 };
 
 /* Whether the kernel's name for @fd is the job's path, as seen from our root or from another. */
@@ -179,29 +192,47 @@ static bool leads_to(int (*open_path)(const struct worker_job *job), const struc
 }
 
 /*
- * A later ctime with an earlier mtime is what renaming and unlinking leave, but so does "cp -p".
- * So it is accepted only if the file did lose its name, or is being run, which bars all writing.
+ * A program cannot be written while it runs. Its task may have run it twice, with a write between,
+ * so its mtime must be older as well. One beyond the ctime was set by hand, and says nothing.
  */
-static bool unwritten_since_mapping(const struct worker_job *job, const struct stat *file)
+static bool has_run_since(const struct worker_job *job, const struct stat *file, u64 time_ns)
 {
-	u64 modified = timespec_ns(file->st_mtim), changed = timespec_ns(file->st_ctim);
+	u64 modified = timespec_ns(file->st_mtim);
 
-	if (changed <= job->mapped_ns)
-		return true;
-	/* An mtime beyond the ctime was set by hand, and says nothing. */
-	if (modified > job->mapped_ns && modified <= changed)
+	return (modified <= time_ns || modified > timespec_ns(file->st_ctim)) &&
+	       leads_to(through_executable, job, file);
+}
+
+static bool is_layered(int fd)
+{
+	struct statfs system;
+
+	return !fstatfs(fd, &system) && system.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+/* A mapping shows its file's present content; but on an overlay, a write may go to a new copy. */
+static bool is_unwritten(const struct worker_job *job, const struct found_file *file)
+{
+	u64 since_ns = job->sampled_ns && !is_layered(file->fd) ? job->sampled_ns : job->mapped_ns;
+
+	return timespec_ns(file->status.st_ctim) <= since_ns ||
+	       has_run_since(job, &file->status, MAX(since_ns, job->mapped_ns));
+}
+
+/* "cp -p" can leave size and mtime as they were, so a new ctime needs an explanation. */
+static bool has_sampled_state(const struct worker_job *job, const struct stat *file)
+{
+	if (job->mtime_ns && job->mtime_ns != timespec_ns(file->st_mtim))
 		return false;
-	return !file->st_nlink || leads_to(through_executable, job, file) ||
-	       !(leads_to(through_root, job, file) || leads_to(through_path, job, file));
+	return !job->ctime_ns || job->ctime_ns == timespec_ns(file->st_ctim) || !file->st_nlink ||
+	       leads_to(through_executable, job, file);
 }
 
 bool is_mapped_version(const struct worker_job *job, const struct found_file *file)
 {
-	const struct stat *now = &file->status;
-
-	if ((job->size && job->size != (u64)now->st_size) ||
-	    (job->mtime_ns && job->mtime_ns != timespec_ns(now->st_mtim)) ||
-	    (job->ctime_ns && job->ctime_ns != timespec_ns(now->st_ctim) && now->st_nlink))
+	if (job->size && job->size != (u64)file->status.st_size)
 		return false;
-	return !job->mapped_ns || unwritten_since_mapping(job, now);
+	if (job->watched)
+		return true;
+	return job->mapped_ns ? is_unwritten(job, file) : has_sampled_state(job, &file->status);
 }

@@ -89,6 +89,9 @@ static int hash_image(struct run *run)
 			return ret;
 		if (fstat(image->fd, &image->status))
 			return -errno;
+		/* The recorder will know whether that was a write. */
+		if (run->job->watched && !run->job->table_only)
+			return before.st_size == image->status.st_size ? 0 : -ESTALE;
 		if (before.st_size != image->status.st_size ||
 		    timespec_ns(before.st_mtim) != timespec_ns(image->status.st_mtim))
 			break;

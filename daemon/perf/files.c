@@ -1,147 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Versions of files. A look at the kernel's caches spares the worker a job for each exec. */
+/* The recent versions of each file. A file that is sampled is looked at once in a round. */
 #include "daemon/perf/files.h"
 
-#include <linux/openat2.h>
 #include <signal.h>
-#include <sys/syscall.h>
-#include <sys/sysmacros.h>
 
 #include "daemon/perf/clocks.h"
-#include "libutil/file.h"
 
-#define DELETED " (deleted)"
-#define MAX_VERSIONS 8192 /* then the table is emptied */
-#define MAX_RETRIES 2
+#define MAX_HISTORIES 4096 /* then the table is emptied */
+#define NR_VERSIONS 4	   /* older ones serve only samples that have waited */
+#define MAX_RETRIES 4
 
-/* It is compared as bytes. All zero if the file was not found. */
-struct file_state {
-	u64 device, inode, size, mtime_ns, ctime_ns;
-};
-
+/* A span of time in which a file had one content. */
 struct version {
-	struct image *image;
-	struct file_state state; /* zero unless every write must change it */
-	u64 from_ns, until_ns;	 /* by CLOCK_REALTIME, a span in which the file was not written */
+	u64 from_ns, until_ns;
+	struct image *image; /* NULL until it is sampled */
+	bool doubtful;	     /* as in struct content_claim */
+	bool overwritten;    /* it is too late to read it */
 };
 
-struct sighting {
-	int fd; /* O_PATH, or -1 */
-	bool task_lives;
-	struct file_state state;
+struct history {
+	struct content content;
+	struct version versions[NR_VERSIONS]; /* the latest first; it ends with the last look */
+	u64 written_ns;			      /* the last write that was noticed, or 0 */
+	struct image *unknown;		      /* for the samples between versions, or NULL */
 };
 
-static u64 statx_ns(struct statx_timestamp time)
+/* A search for the image of one sample. */
+struct search {
+	struct files *files;
+	struct history *history;
+	struct mapped_file *file;
+	const struct task *task;
+	u64 time_ns;
+	bool looked;
+	int fd; /* once it has looked: for the file, or -1 */
+};
+
+static void free_history(void *pointer)
 {
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
-}
+	struct history *history = pointer;
 
-/*
- * Asks only the kernel's caches, so that no FUSE or NFS server can hold up the recorder. overlayfs
- * and btrfs show stat() another device than a mapping has, and may add high bits to the inode.
- */
-static bool look_at(struct sighting *seen, const struct mapped_file *file, int root)
-{
-	const struct open_how how = {
-		.flags = O_PATH | O_CLOEXEC,
-		.resolve = RESOLVE_CACHED | (root == AT_FDCWD ? 0 : RESOLVE_IN_ROOT),
-	};
-	AUTO_CLOSE int fd = (int)syscall(SYS_openat2, root, file->path, &how, sizeof(how));
-	struct statx status;
-
-	if (fd < 0 ||
-	    statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &status) ||
-	    (u32)status.stx_ino != (u32)file->inode)
-		return false;
-	seen->state = (struct file_state){ makedev(status.stx_dev_major, status.stx_dev_minor),
-					   status.stx_ino, status.stx_size,
-					   statx_ns(status.stx_mtime), statx_ns(status.stx_ctime) };
-	seen->fd = TAKE_FD(fd);
-	return true;
-}
-
-static struct sighting look_for(const struct mapped_file *file, u32 tid)
-{
-	struct sighting seen = { .fd = -1 };
-	AUTO_CLOSE int root = -1;
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%u/root", tid);
-	root = open(path, O_PATH | O_CLOEXEC);
-	seen.task_lives = root >= 0 || errno == EACCES;
-	if (root < 0 || !look_at(&seen, file, root))
-		look_at(&seen, file, AT_FDCWD);
-	return seen;
-}
-
-/* The kernel adds the mark to the path of an unlinked file, but a name may also end so. */
-static void drop_deleted_mark(struct mapped_file *file, u32 pid)
-{
-	size_t length = strlen(file->path);
-	char *mark = file->path + length - MIN(length, strlen(DELETED));
-	AUTO_CLOSE int fd = -1;
-
-	if (strcmp(mark, DELETED) != 0)
+	if (!history)
 		return;
-	fd = look_for(file, pid).fd;
-	if (fd < 0)
-		*mark = '\0';
-}
-
-struct mapped_file *mapped_file_create(const struct announced_mapping *mapping, u32 pid,
-				       u64 time_ns)
-{
-	/* In place of a path that does not fit, a record has "//toolong" and no inode. */
-	const char *path = strncmp(mapping->name, "//", 2) ? mapping->name : "[path too long]";
-	size_t size = strlen(path) + 1;
-	struct mapped_file *file = malloc(sizeof(*file) + size);
-
-	if (!file)
-		return NULL;
-	*file = (struct mapped_file){
-		.references = 1,
-		.kind = DB_IMAGE_FILE,
-		.start = mapping->start,
-		.end = mapping->end,
-		.device = mapping->device,
-		.inode = mapping->inode,
-		.generation = mapping->generation,
-		.mapped_ns = perf_time_by(CLOCK_REALTIME, time_ns),
-	};
-	memcpy(file->path, path, size);
-	drop_deleted_mark(file, pid);
-	return file;
-}
-
-struct mapped_file *mapped_file_ref(struct mapped_file *file)
-{
-	if (file)
-		file->references++;
-	return file;
-}
-
-void mapped_file_unref(struct mapped_file *file)
-{
-	if (!file || --file->references)
-		return;
-	image_unref(file->image);
-	free(file);
-}
-
-static void free_version(void *version)
-{
-	if (version)
-		image_unref(((struct version *)version)->image);
-	free(version);
+	for (size_t i = 0; i < NR_VERSIONS; i++)
+		image_unref(history->versions[i].image);
+	image_unref(history->unknown);
+	content_free(&history->content);
+	free(history);
 }
 
 void files_free(struct files *files)
 {
-	map_clear(&files->versions, free_version);
+	watches_free(&files->watches);
+	map_clear(&files->histories, free_history);
 }
 
-/* A new one has no image. NULL when out of memory. */
-static struct version *version_of(struct files *files, const struct mapped_file *file)
+/* NULL when out of memory. */
+static struct history *history_of(struct files *files, const struct mapped_file *file)
 {
 	const struct {
 		u64 kind, device, inode, generation;
@@ -150,137 +65,334 @@ static struct version *version_of(struct files *files, const struct mapped_file 
 		  digest_of(file->path, strlen(file->path)) };
 	struct map_entry *entry;
 
-	if (files->versions.count >= MAX_VERSIONS)
-		files_free(files);
-	entry = map_intern(&files->versions, &key, sizeof(key));
+	if (files->histories.count >= MAX_HISTORIES)
+		map_clear(&files->histories, free_history);
+	entry = map_intern(&files->histories, &key, sizeof(key));
 	if (entry && !entry->value)
-		entry->value = calloc(1, sizeof(struct version));
+		entry->value = calloc(1, sizeof(struct history));
 	return entry ? entry->value : NULL;
+}
+
+/* Of a file that was never found, only the worker can tell anything. */
+static bool was_found(const struct history *history)
+{
+	return history->content.state.inode || history->content.watch;
 }
 
 static bool was_missed(const struct image *image)
 {
-	return image->db.identity.state == DB_GONE || image->db.identity.state == DB_CHANGED;
+	return image &&
+	       (image->db.identity.state == DB_GONE || image->db.identity.state == DB_CHANGED);
 }
 
-static struct worker_job describe_job(const struct mapped_file *file, const struct task *task,
-				      struct sighting *seen)
+static void push_version(struct history *history, struct version version)
 {
-	const struct file_state *state = &seen->state;
-	bool same_file = state->device == file->device && state->inode == file->inode;
+	struct version *versions = history->versions;
 
-	/* With the descriptor, the file may be deleted before the worker gets to it. */
-	return (struct worker_job){ .path = file->path,
-				    .fd = same_file ? TAKE_FD(seen->fd) : -1,
-				    .pid = task->process.tgid,
-				    .tid = task->tid,
-				    .start = file->start,
-				    .end = file->end,
-				    .device = file->device,
-				    .inode = file->inode,
-				    .generation = file->generation,
-				    .size = state->size,
-				    .mtime_ns = state->mtime_ns,
-				    .mapped_ns = file->mapped_ns };
+	image_unref(versions[NR_VERSIONS - 1].image);
+	memmove(versions + 1, versions, (NR_VERSIONS - 1) * sizeof(*versions));
+	versions[0] = version;
 }
 
-struct worker_job mapped_file_job(const struct mapped_file *file, const struct task *task)
+/* A file's stamp by the clock of samples, and no later than @now. */
+static u64 stamp_time(u64 stamp_ns, u64 now)
 {
-	struct sighting seen = look_for(file, task->tid);
-	struct worker_job job = describe_job(file, task, &seen);
+	u64 real_now = perf_time_by(CLOCK_REALTIME, now);
+	u64 age = real_now - MIN(stamp_ns, real_now);
 
-	closep(&seen.fd);
-	return job;
+	return stamp_ns ? now - MIN(age, now) : now;
 }
 
-static struct image *submit(struct files *files, struct mapped_file *file, const struct task *task,
-			    struct sighting *seen, u64 mapped_ns)
+/* Ends the latest version, after a change. Stamps lag, so the next begins later than its stamp. */
+static void note_change(struct history *history, enum content_change change, u64 now)
 {
-	const struct file_state *state = &seen->state;
-	struct image *image = image_create(&(struct db_image){
-		.kind = file->kind,
-		.name = file->path,
-		.identity.state = file->inode ? DB_PENDING : DB_UNREADABLE,
-		.inode = state->inode,
-		.size = state->size,
-		.mtime_ns = state->mtime_ns,
-		.ctime_ns = state->ctime_ns,
-	});
+	u64 stamp = stamp_time(history->content.state.ctime_ns, now);
+	struct version *versions = history->versions;
+	u64 looked_ns = versions[0].until_ns;
+	u64 from_ns = MAX(MIN(stamp + perf_stamp_lag_ns(), now), looked_ns);
+
+	for (size_t i = 0; i < NR_VERSIONS; i++) {
+		versions[i].doubtful = true;
+		versions[i].overwritten |= change != CONTENT_DOUBTFUL;
+	}
+	if (change == CONTENT_WRITTEN_ONCE)
+		versions[0].until_ns = MAX(looked_ns, stamp - MIN(stamp, perf_stamp_lag_ns()));
+	if (change == CONTENT_DOUBTFUL)
+		push_version(history, (struct version){ looked_ns, from_ns, .doubtful = true });
+	else if (looked_ns)
+		history->written_ns = stamp;
+	push_version(history, (struct version){ .from_ns = from_ns, .until_ns = now });
+}
+
+static void follow(struct search *search)
+{
+	if (search->fd < 0)
+		search->fd = mapped_file_follow(search->file, search->task);
+}
+
+static bool is_worth_following(const struct search *search)
+{
+	if (was_found(search->history))
+		return content_had_writer(&search->history->content);
+	return !TAKE_AND_SET(search->file->followed, true);
+}
+
+/* A program cannot be written while it runs, so one moment of its life speaks for all. */
+static void look_at_program(struct search *search)
+{
+	u64 from_ns = search->history->versions[0].from_ns, now;
+	struct mapped_file *file = search->file;
+
+	if (!file->is_program || from_ns <= MAX(file->mapped_ns, file->running_ns))
+		return;
+	now = perf_now();
+	if (mapped_file_is_running(file, search->task->tid))
+		file->running_ns = now;
+}
+
+/* Brings the latest version up to the present. */
+static void look(struct search *search)
+{
+	struct history *history = search->history;
+	u64 before = perf_now();
+	enum content_change change;
+
+	if (TAKE_AND_SET(search->looked, true))
+		return;
+	search->fd = mapped_file_open(search->file, search->task->tid);
+	if (search->fd < 0 && is_worth_following(search))
+		follow(search);
+	change = content_look(&history->content, &search->files->watches, search->fd);
+	if (change != CONTENT_SAME)
+		note_change(history, change, perf_now());
+	else if (was_found(history))
+		history->versions[0].until_ns = MAX(history->versions[0].until_ns, before);
+	look_at_program(search);
+}
+
+void files_note_mapping(struct files *files, struct mapped_file *file, const struct task *task)
+{
+	struct search search = { files, history_of(files, file), file, task, .fd = -1 };
+
+	if (search.history && file->inode && !was_found(search.history))
+		look(&search);
+	closep(&search.fd);
+}
+
+static struct image *create_image(const struct mapped_file *file, const struct file_state *state,
+				  enum db_identity_state identity)
+{
+	return image_create(&(struct db_image){ .kind = file->kind,
+						.name = file->path,
+						.identity.state = identity,
+						.inode = state->inode,
+						.size = state->size,
+						.mtime_ns = state->mtime_ns,
+						.ctime_ns = state->ctime_ns });
+}
+
+static struct image *unknown_image(const struct search *search)
+{
+	struct history *history = search->history;
+
+	if (!history->unknown)
+		history->unknown = create_image(search->file, &(struct file_state){ 0 },
+						search->file->inode ? DB_CHANGED : DB_UNREADABLE);
+	return history->unknown;
+}
+
+/* Gives @version a new image, and has the worker identify it. */
+static void submit(struct search *search, struct version *version)
+{
+	static const struct file_state no_state;
+	const struct content *content = &search->history->content;
+	const struct content_claim claim = { perf_time_by(CLOCK_REALTIME, version->from_ns),
+					     version->doubtful };
+	struct pipeline *pipeline = search->files->pipeline;
+	struct mapped_file *file = search->file;
+	/* Reports take the file that has this state, if it is never identified. */
+	bool exact = content->settled && !version->doubtful;
 	struct worker_job job;
 
-	if (!image || !file->inode)
-		return image;
-	file->asked_pid = task->process.tgid;
-	job = describe_job(file, task, seen);
-	job.mapped_ns = mapped_ns;
-	pipeline_identify(files->pipeline, image, &job);
-	return image;
+	image_unref(version->image);
+	version->image = create_image(file, exact ? &content->state : &no_state, DB_PENDING);
+	if (!version->image)
+		return;
+	file->asked_pid = search->task->process.tgid;
+	follow(search);
+	job = mapped_file_describe(file, search->task, &search->fd);
+	job.sampled_ns = perf_time_by(CLOCK_REALTIME, search->time_ns) - perf_stamp_lag_ns();
+	if (was_found(search->history))
+		content_identify(content, claim, pipeline, version->image, &job);
+	else
+		pipeline_identify(pipeline, version->image, &job);
 }
 
-/* Makes @version the one that @file mapped: the same for longer, or a new one. */
-static void update(struct files *files, struct version *version, struct mapped_file *file,
-		   const struct task *task)
+/*
+ * A file that could not be had through one process may be through another, while that lives. One
+ * that changed as it was read may hold still for later samples.
+ */
+static bool deserves_retry(const struct search *search, const struct image *image)
 {
-	u64 now = clock_ns(CLOCK_REALTIME), stamp = clock_ns(CLOCK_REALTIME_COARSE);
-	struct sighting seen = look_for(file, task->tid);
-	/*
-	 * Files are stamped by a clock that lags. A task that is gone may have run, and its file
-	 * been rewritten, under a stamp from before the mapping.
-	 */
-	u64 mapped_ns = file->mapped_ns - (seen.task_lives ? 0 : perf_stamp_lag_ns());
+	const struct mapped_file *file = search->file;
+	u32 pid = search->task->process.tgid;
 
-	if (seen.state.ctime_ns > mapped_ns) {
-		/* The worker may still accept it, as when it was only renamed. */
-		now = MIN(now, seen.state.ctime_ns);
-		seen.state = (struct file_state){ 0 };
+	if (!was_missed(image))
+		return image_has_expired(image);
+	if (file->retries >= MAX_RETRIES)
+		return false;
+	if (image->db.identity.state == DB_CHANGED)
+		return true;
+	return pid != file->asked_pid && (!kill((pid_t)pid, 0) || errno == EPERM);
+}
+
+/* The times, one of which a version has to span if it is to be the sample's. */
+struct moments {
+	u64 first_ns, last_ns;
+};
+
+/* An overlay's file that is written is first copied up, and a mapping stays with the original. */
+static bool may_be_of_lower_layer(const struct search *search)
+{
+	const struct history *history = search->history;
+	const struct file_state *state = &history->content.state;
+	u64 mapped_ns = search->file->mapped_ns;
+
+	if (!history->content.watch || !history->content.watch->layered)
+		return false;
+	return mapped_ns < history->written_ns ||
+	       mapped_ns < stamp_time(state->birth_ns ?: state->ctime_ns, perf_now());
+}
+
+/* Of several, the best is one that has its image already, and the next best is the latest. */
+static struct version *find_version(struct history *history, struct moments moments)
+{
+	struct version *best = NULL;
+
+	for (struct version *version = history->versions; version < history->versions + NR_VERSIONS;
+	     version++) {
+		if (version->from_ns > moments.last_ns || version->until_ns < moments.first_ns ||
+		    (version->overwritten && !version->image))
+			continue;
+		if (version->image && !was_missed(version->image))
+			return version;
+		best = best ?: version;
 	}
-	if (!version->image || !version->state.inode || was_missed(version->image) ||
-	    image_has_expired(version->image) ||
-	    memcmp(&version->state, &seen.state, sizeof(seen.state)) != 0) {
-		image_unref(version->image);
-		*version = (struct version){ submit(files, file, task, &seen, mapped_ns),
-					     .from_ns = file->mapped_ns };
-		if (seen.state.ctime_ns < stamp)
-			version->state = seen.state;
-	}
-	version->from_ns = MIN(version->from_ns, file->mapped_ns);
-	version->until_ns = now;
-	closep(&seen.fd);
+	return best;
 }
 
-/* A file that could not be had through one process may be through another, while that lives. */
-static bool deserves_retry(const struct mapped_file *file, u32 pid)
+/* Such a mapping has the content of when it was made, unless it is of the layer that was written.
+ */
+static struct version *find_lower_version(const struct search *search)
 {
-	return was_missed(file->image) && pid != file->asked_pid && file->retries < MAX_RETRIES &&
-	       (!kill((pid_t)pid, 0) || errno == EPERM);
+	struct history *history = search->history;
+	u64 mapped_ns = search->file->mapped_ns;
+	bool copied_up = mapped_ns < stamp_time(history->content.state.birth_ns, perf_now());
+	struct version *version = find_version(history, (struct moments){ mapped_ns, mapped_ns });
+
+	if (version && version->overwritten && !copied_up && search->time_ns > version->until_ns)
+		return NULL;
+	return version;
 }
 
-struct image *files_image(struct files *files, struct mapped_file *file, const struct task *task)
+static struct version *choose_version(const struct search *search)
 {
-	bool retry = file->image && deserves_retry(file, task->process.tgid);
+	const struct mapped_file *file = search->file;
+	struct moments moments = { search->time_ns, search->time_ns };
+
+	if (file->is_program)
+		moments =
+			(struct moments){ file->mapped_ns, MAX(search->time_ns, file->running_ns) };
+	else if (may_be_of_lower_layer(search))
+		return find_lower_version(search);
+	return find_version(search->history, moments);
+}
+
+static bool needs_job(const struct search *search, const struct version *version)
+{
+	return version && !version->overwritten &&
+	       (!version->image || deserves_retry(search, version->image));
+}
+
+static void keep_image(struct mapped_file *file, struct image *image, u64 from_ns, u64 until_ns)
+{
+	image_unref(TAKE_AND_SET(file->image, image_ref(image)));
+	file->from_ns = from_ns;
+	file->until_ns = until_ns;
+}
+
+static void search_versions(struct search *search)
+{
+	struct mapped_file *file = search->file;
+	u64 time_ns = search->time_ns;
 	struct version *version;
+	bool identified;
 
-	if (file->image && !retry)
-		return file->image;
-	version = version_of(files, file);
-	if (!version)
-		return file->image;
-	file->retries += retry;
-	if (retry || !version->image || file->mapped_ns < version->from_ns ||
-	    file->mapped_ns >= version->until_ns)
-		update(files, version, file, task);
-	image_unref(TAKE_AND_SET(file->image, image_ref(version->image)));
-	return file->image;
+	if (!file->is_program && time_ns > search->history->versions[0].until_ns)
+		look(search);
+	version = choose_version(search);
+	if ((!version && file->is_program) || needs_job(search, version)) {
+		look(search);
+		version = choose_version(search);
+	}
+	if (needs_job(search, version)) {
+		file->retries += version->image != NULL;
+		submit(search, version);
+	}
+	if (!version) {
+		keep_image(file, unknown_image(search), time_ns, time_ns);
+		return;
+	}
+	identified = version->image && version->image->db.identity.state == DB_IDENTIFIED;
+	if (identified)
+		file->retries = 0;
+	if (identified && file->is_program)
+		keep_image(file, version->image, 0, FOREVER);
+	else
+		keep_image(file, version->image, MIN(version->from_ns, time_ns),
+			   MAX(version->until_ns, time_ns));
+}
+
+/* The worker goes by the file's times. Its answer is taken to hold while the file stays mapped. */
+static void search_blindly(struct search *search)
+{
+	struct version *version = search->history->versions;
+	struct mapped_file *file = search->file;
+	u64 now = perf_now();
+
+	if (file->image && !deserves_retry(search, file->image)) {
+		file->from_ns = 0;
+		file->until_ns = now;
+		return;
+	}
+	if (file->image || !version->image || file->mapped_ns < version->from_ns ||
+	    file->mapped_ns >= version->until_ns) {
+		file->retries += file->image != NULL;
+		version->from_ns = search->time_ns;
+		version->until_ns = now;
+		submit(search, version);
+	}
+	keep_image(file, version->image, 0, now);
 }
 
 struct image *files_find_image(struct files *files, struct mapped_file *file,
-			       const struct task *task, u64 time_ns UNUSED)
+			       const struct task *task, u64 time_ns)
 {
-	return files_image(files, file, task);
-}
+	struct search search;
 
-void files_note_mapping(struct files *files, struct mapped_file *file,
-			const struct task *task UNUSED)
-{
-	version_of(files, file);
+	if (file->image && time_ns >= file->from_ns && time_ns <= file->until_ns)
+		return file->image;
+	search = (struct search){ files, history_of(files, file), file, task, time_ns, .fd = -1 };
+	if (!search.history)
+		return NULL;
+	if (file->inode && !was_found(search.history))
+		look(&search);
+	if (!file->inode)
+		keep_image(file, unknown_image(&search), 0, FOREVER);
+	else if (was_found(search.history))
+		search_versions(&search);
+	else
+		search_blindly(&search);
+	closep(&search.fd);
+	return file->image;
 }

@@ -80,11 +80,39 @@ static void another_file_at_the_path_is_not_taken(void **state UNUSED)
 
 		sh("rm -rf file; echo old >file");
 		job = mapped("file");
-		sh("mv file kept; %s", others[i]);
+		sh("mkdir -p far; mv file far; %s", others[i]);
 		assert_int_equal(run(job).identity.state, DB_GONE);
 	}
 	sh("mkfifo pipe");
 	assert_contains(run(sampled("pipe")).problem, "not a regular file");
+}
+
+static void a_change_before_the_first_sample_does_not_count(void **state UNUSED)
+{
+	static const char *const changes[] = { "ln file link", "touch file", "mv file moved",
+					       "echo new >file" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(changes); i++) {
+		struct worker_job job;
+
+		sh("rm -f file link moved; echo old >file");
+		job = mapped("file");
+		sh("%s; cat file moved >sampled 2>/dev/null || :", changes[i]);
+		job.sampled_ns = clock_ns(CLOCK_REALTIME);
+		assert_identified(run(job), digest_of_file("sampled"));
+	}
+}
+
+static void losing_its_name_does_not_hide_a_rewrite(void **state UNUSED)
+{
+	struct worker_job job;
+
+	sh("echo old >file; echo new >other; touch -d 2020-01-01 file other");
+	job = mapped("file");
+	job.fd = open("file", O_PATH | O_CLOEXEC);
+	job.sampled_ns = job.mapped_ns;
+	sh("cp -p other file; rm file");
+	assert_int_equal(run(job).identity.state, DB_CHANGED);
 }
 
 /* Starts ./running, which writes a byte once it is under way, and describes its mapping. */
@@ -150,6 +178,7 @@ static void a_replaced_library_is_found_through_its_mapping(void **state UNUSED)
 	address = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
 	close(fd);
 	job = mapped("library");
+	job.watched = true;
 	job.pid = getpid();
 	job.start = (uintptr_t)address;
 	job.end = job.start + getpagesize();
@@ -332,6 +361,8 @@ int main(void)
 		WORKER_TEST(a_job_in_a_thread_closes_its_descriptor_once),
 		WORKER_TEST(a_file_rewritten_in_place_is_changed),
 		WORKER_TEST(another_file_at_the_path_is_not_taken),
+		WORKER_TEST(a_change_before_the_first_sample_does_not_count),
+		WORKER_TEST(losing_its_name_does_not_hide_a_rewrite),
 		WORKER_TEST(a_running_program_is_found_whatever_became_of_its_name),
 		WORKER_TEST(a_replaced_library_is_found_through_its_mapping),
 		WORKER_TEST(a_known_file_is_not_read_again),
