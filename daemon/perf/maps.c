@@ -131,3 +131,15 @@ const struct mapping *maps_find(const struct maps *maps, u64 address)
 		maps = address < maps->mapping.start ? maps->low : maps->high;
 	return maps ? &maps->mapping : NULL;
 }
+
+const struct mapping *maps_next(const struct maps *maps, u64 address)
+{
+	const struct mapping *next = NULL;
+
+	while (maps) {
+		if (maps->mapping.end > address)
+			next = &maps->mapping;
+		maps = maps->mapping.end > address ? maps->low : maps->high;
+	}
+	return next;
+}

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Finds code that mremap() has put where other code was, of which no record tells. */
+/*
+ * Finds code that mremap() has put where other code was, of which no record tells. Before the
+ * samples that a round has of a process are named, /proc is asked whether its mappings still hold.
+ * Where they do not, nothing tells since when, so the samples since the last check are lost.
+ */
 #pragma once
 
 #include "daemon/perf/buffers.h"
@@ -7,11 +11,16 @@
 
 /* A zeroed one is ready. */
 struct moves {
-	u64 spent_ns;
+	u64 paid_ns; /* the time by which the checks so far will be within their budget */
 };
 
+void moves_check_slowly(struct moves *moves, const struct buffers *buffers, struct space *space,
+			const struct perf_record *sample);
+
 /* Call before the addresses of @sample are looked up in @space. */
-static inline void moves_check(struct moves *moves UNUSED, const struct buffers *buffers UNUSED,
-			       struct space *space UNUSED, const struct perf_record *sample UNUSED)
+static inline void moves_check(struct moves *moves, const struct buffers *buffers,
+			       struct space *space, const struct perf_record *sample)
 {
+	if (sample->time_ns > space->checked_ns || space->has_copies)
+		moves_check_slowly(moves, buffers, space, sample);
 }

@@ -34,8 +34,7 @@ static enum mapping_kind kind_of(const struct announced_mapping *announced)
 	return MAPPING_ANON;
 }
 
-/* Without its file. */
-static struct mapping describe(const struct announced_mapping *announced, u64 time_ns)
+struct mapping space_describe(const struct announced_mapping *announced, u64 time_ns)
 {
 	struct mapping mapping = { announced->start, announced->end, .time_ns = time_ns,
 				   .kind = kind_of(announced) };
@@ -52,7 +51,8 @@ void space_forget(struct space *space)
 	maps_clear(&space->maps);
 	maps_clear(&space->old_maps);
 	space->text_start = space->text_end = 0;
-	space->loading = false;
+	space->code_bytes = space->checked_ns = 0;
+	space->loading = space->has_copies = false;
 }
 
 void space_free(struct space *space)
@@ -86,7 +86,6 @@ static void set_program(struct space *space, struct mapped_file *file, u64 start
 	space->loading = false;
 }
 
-/* Programs copy their text onto anonymous pages at the same address, to have it on huge pages. */
 static bool is_text_copy(const struct space *space, const struct mapping *mapping)
 {
 	return mapping->kind == MAPPING_ANON && mapping->start >= space->text_start &&
@@ -101,19 +100,49 @@ static void insert(struct space *space, const struct mapping *mapping)
 		maps_insert(&space->maps, mapping);
 }
 
-void space_map(struct space *space, const struct announced_mapping *announced, u32 tid, u64 time_ns)
+void space_assume_copy(struct space *space, u64 start, u64 end)
+{
+	for (const struct mapping *known;
+	     start < end && (known = maps_next(space->maps, start)) && known->start < end;) {
+		struct mapping copy = *known;
+
+		copy.start = MAX(copy.start, start);
+		copy.end = start = MIN(copy.end, end);
+		copy.gone_ns = 0;
+		copy.copy = copy.file ? COPY_ASSUMED : COPY_NONE;
+		insert(space, &copy);
+	}
+	space->has_copies = true;
+}
+
+void space_replace(struct space *space, const struct announced_mapping *announced, u32 tid,
+		   u64 time_ns)
 {
 	CLEANUP(mapped_file_unrefp) struct mapped_file *file = NULL;
-	struct mapping mapping = describe(announced, time_ns);
+	struct mapping mapping = space_describe(announced, time_ns);
 
-	if (is_text_copy(space, &mapping))
-		return;
 	if (mapping.kind == MAPPING_FILE)
 		mapping.file = file = mapped_file_create(announced, tid, time_ns);
 	/* exec maps the program before its interpreter. */
-	if (file && space->loading)
+	if (file && space->loading) {
+		file->is_program = true;
 		set_program(space, file, mapping.start, mapping.end);
+	}
 	insert(space, &mapping);
+}
+
+void space_map(struct space *space, const struct announced_mapping *announced, u32 tid, u64 time_ns)
+{
+	const struct mapping mapping = space_describe(announced, time_ns);
+
+	space->code_bytes += mapping.end - mapping.start;
+	/* A check that ran ahead of the stream has not covered this one. */
+	if (time_ns < space->checked_ns)
+		space->checked_ns = 0;
+	if (is_text_copy(space, &mapping))
+		space_assume_copy(space, mapping.start, mapping.end);
+	else
+		space_replace(space, announced, tid, time_ns);
 }
 
 bool space_is_overgrown(struct space *space)
@@ -152,6 +181,7 @@ static void read_text_copy(struct space *space, struct mapping mapping,
 	if (file)
 		file->kind = DB_IMAGE_TEXT_COPY;
 	mapping.kind = MAPPING_FILE;
+	mapping.copy = COPY_ACCEPTED;
 	mapping.file = file;
 	mapping.start = MAX(mapping.start, start_code);
 	mapping.bias = -start_code;
@@ -163,9 +193,12 @@ static bool is_known_at(const struct space *space, u64 address, const struct map
 {
 	const struct mapping *known = maps_find(space->maps, address);
 
-	return known && (is_text_copy(space, mapping) ||
-			 (known->kind == mapping->kind && known->bias == mapping->bias &&
-			  (!known->file || is_same_file(known->file, announced))));
+	if (!known || known->gone_ns)
+		return false;
+	if (is_text_copy(space, mapping) || (known->copy && mapping->kind == MAPPING_ANON))
+		return true;
+	return known->kind == mapping->kind && known->bias == mapping->bias &&
+	       (!known->file || is_same_file(known->file, announced));
 }
 
 void space_read(struct space *space, const struct proc_maps *maps, const struct proc_status *status,
@@ -174,7 +207,7 @@ void space_read(struct space *space, const struct proc_maps *maps, const struct 
 	u64 now = perf_now();
 
 	vec_for_each(announced, &maps->executable) {
-		struct mapping mapping = describe(announced, now);
+		struct mapping mapping = space_describe(announced, now);
 
 		/* What is known already goes on holding for the samples that are still to be read.
 		 */
@@ -201,5 +234,7 @@ const struct mapping *space_find(const struct space *space, u64 address, u64 tim
 {
 	const struct mapping *mapping = maps_find(space->maps, address);
 
-	return mapping && mapping->time_ns <= time_ns ? mapping : NULL;
+	if (!mapping || time_ns < mapping->time_ns)
+		return NULL;
+	return mapping->gone_ns && time_ns > mapping->gone_ns ? NULL : mapping;
 }

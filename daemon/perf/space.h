@@ -14,6 +14,11 @@ struct space {
 	u64 text_start, text_end;    /* the program's code, in whole pages */
 	u32 uncounted;		     /* mappings that were announced since @maps was counted */
 
+	/* For moves.c. */
+	u64 code_bytes;	 /* what proc_code_bytes() gives, unless code has gone */
+	u64 checked_ns;	 /* samples up to this time need no further check */
+	bool has_copies; /* some mapping may be COPY_ASSUMED */
+
 	bool loading; /* it is in exec, and @program is still the old one */
 	/* Until exec is known to be over, the user registers may still point into these. */
 	struct maps *old_maps;
@@ -31,6 +36,16 @@ void space_exec(struct space *space);
 /* Thread @tid mapped this. For want of memory, the space forgets its mappings. */
 void space_map(struct space *space, const struct announced_mapping *announced, u32 tid,
 	       u64 time_ns);
+
+/* The mapping that a record or a line of /proc describes, without its file. */
+struct mapping space_describe(const struct announced_mapping *announced, u64 time_ns);
+
+/* As space_map(), but anonymous memory is never taken for a copy. */
+void space_replace(struct space *space, const struct announced_mapping *announced, u32 tid,
+		   u64 time_ns);
+
+/* The files in this range are now on anonymous pages, which may hold a copy of them. */
+void space_assume_copy(struct space *space, u64 start, u64 end);
 
 /* Call for each announced mapping. Now and then it counts them, and may find too many. */
 bool space_is_overgrown(struct space *space);
