@@ -7,6 +7,7 @@
 #include "daemon/host.h"
 #include "daemon/table.h"
 #include "daemon/worker_private.h"
+#include "libsym/skeleton.h"
 #include "libutil/clock.h"
 
 #define READ_ATTEMPTS 3
@@ -72,8 +73,9 @@ static bool recall(struct run *run, const struct digest *key)
 		return false;
 	if (run->job->table_only)
 		return table_is_cached(run->cache, digest);
-	return is_too_large(run, image) ||
-	       image_cache_reuse(run->cache, digest, image->status.st_size, run->access);
+	if (is_too_large(run, image))
+		return skeleton_is_cached(run->cache, digest);
+	return image_cache_reuse(run->cache, digest, image->status.st_size, run->access);
 }
 
 /* Hashes the image, again if its state moved meanwhile but it is still the sampled version. */
@@ -103,6 +105,18 @@ static int hash_image(struct run *run)
 	return -ESTALE;
 }
 
+/* For a file that there is no room for, as @why says. Returns 0 if its names are kept. */
+static int save_names(struct run *run, const struct found_file *file, const struct digest *digest,
+		      enum cache_access access, int why)
+{
+	int added = save_names_of_file(run->cache, digest, file, access, run->job->trusted);
+
+	if (added < 0)
+		return why;
+	run->reply.saved_bytes += ALIGN_UP((u64)added, CACHE_BLOCK_SIZE);
+	return 0;
+}
+
 static int save(struct run *run, const struct found_file *file, const struct digest *digest,
 		enum cache_access access)
 {
@@ -110,10 +124,12 @@ static int save(struct run *run, const struct found_file *file, const struct dig
 	int ret;
 
 	if (is_too_large(run, file))
-		return -EFBIG;
+		return save_names(run, file, digest, access, -EFBIG);
 	if (image_cache_reuse(run->cache, digest, size, access))
 		return 0;
 	ret = image_cache_put_file(run->cache, file->fd, size, digest, access);
+	if (ret == -ENOSPC)
+		return save_names(run, file, digest, access, ret);
 	if (!ret)
 		run->reply.saved_bytes += ALIGN_UP(size, CACHE_BLOCK_SIZE);
 	return ret;
@@ -224,7 +240,8 @@ static int identify(struct run *run)
 	result->identity.state = DB_IDENTIFIED;
 	result->ctime_ns = timespec_ns(image->status.st_ctim);
 	if (!known && run->cache && (run->job->table_only ? save_table(run) : save_all(run)) &&
-	    keyed && !image_cache_remember(run->cache, &key, &result->identity.digest))
+	    keyed &&
+	    !image_cache_remember_file(run->cache, &key, &result->identity.digest, image->fd))
 		run->reply.saved_bytes += KEY_BYTES;
 	return 0;
 }
