@@ -2,6 +2,7 @@
 /* Copies the engine's profile into the public structs, and gives access to them. */
 #include "api/result.h"
 
+#include "liboprofile/coverage.h"
 #include "liboprofile/intern.h"
 #include "libutil/sort.h"
 
@@ -35,10 +36,9 @@ struct copy {
 };
 
 static const enum oprofile_code codes[] = {
-	[SPACE_USER] = OPROFILE_CODE_USER,
-	[SPACE_KERNEL] = OPROFILE_CODE_KERNEL,
-	[SPACE_ANON] = OPROFILE_CODE_GENERATED,
-	[SPACE_JIT] = OPROFILE_CODE_GENERATED,
+	[SPACE_USER] = OPROFILE_CODE_USER,	    [SPACE_KERNEL] = OPROFILE_CODE_KERNEL,
+	[SPACE_ANON] = OPROFILE_CODE_GENERATED,	    [SPACE_JIT] = OPROFILE_CODE_GENERATED,
+	[SPACE_UNSEEN] = OPROFILE_CODE_NOT_SAMPLED,
 };
 
 static const char *keep(struct copy *copy, const char *text)
@@ -204,6 +204,18 @@ static int by_heat(const void *first, const void *second)
 		       ?: strcmp(a->function->name, b->function->name) ?: COMPARE(a->event, b->event);
 }
 
+static int copy_notes(struct copy *copy)
+{
+	CLEANUP(notes_free) note_list notes = { 0 };
+
+	if (coverage_note_scope(&notes, copy->from) || coverage_note_gaps(&notes, copy->from))
+		return -ENOMEM;
+	vec_for_each(note, &notes)
+		if (warn(copy, *note))
+			return -ENOMEM;
+	return 0;
+}
+
 static int copy_all(struct copy *copy)
 {
 	const struct profile *from = copy->from;
@@ -213,7 +225,7 @@ static int copy_all(struct copy *copy)
 		ret = ret ?: warn(copy, *damage);
 	vec_for_each(stack, &from->stacks)
 		ret = ret ?: copy_stack(copy, *stack);
-	if (ret || copy->out_of_memory || add_up_spots(copy))
+	if (ret || copy_notes(copy) || copy->out_of_memory || add_up_spots(copy))
 		return -ENOMEM;
 	vec_sort(&copy->to->stacks, by_count);
 	vec_sort(&copy->to->hot_spots, by_heat);
@@ -223,6 +235,7 @@ static int copy_all(struct copy *copy)
 		.stored = from->accounts.stored,
 		.filtered = from->accounts.filtered,
 		.lost = from->accounts.lost,
+		.unseen_ns = from->accounts.unseen_ns,
 	};
 	return 0;
 }

@@ -82,6 +82,13 @@ int db_reader_load_images(struct db_reader *reader, size_t index, struct db_epoc
 void db_epoch_free(struct db_epoch *epoch);
 DEFINE_CLEANUP(struct db_epoch *, db_epoch_free)
 
+/* Whether the accounts hold @count: it is neither derived from samples, nor unseen time. */
+static inline bool db_counts_samples(const struct db_epoch *epoch, const struct db_count *count)
+{
+	return epoch->events.items[count->event].role == DB_SAMPLES &&
+	       epoch->images.items[epoch->nodes.items[count->node].image].kind != DB_IMAGE_UNSEEN;
+}
+
 /* NULL if the epoch has no such property. */
 const char *db_epoch_property(const struct db_epoch *epoch, const char *key);
 

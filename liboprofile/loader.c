@@ -16,6 +16,11 @@ _Static_assert(STACK_KEY_SIZE == 6 * sizeof(void *) + 7 * sizeof(u32),
 /* Stacks that are added to together, so that their cache misses overlap. */
 #define BATCH 64
 
+struct event_slot {
+	struct profile_event *event;
+	bool selected;
+};
+
 struct image_slot {
 	struct source *source;
 	bool by_executable; /* the executable counts as its application when selecting */
@@ -51,10 +56,11 @@ struct loader {
 	const struct profile_query *query;
 	struct resolver *resolver;
 	const struct db_epoch *epoch;
-	struct profile_event **events; /* NULL where not selected */
+	struct event_slot *events;
 	struct image_slot *images;
 	struct context_slot *contexts;
 	struct node_slot *nodes; /* filled in as they are needed */
+	bool names_program;	 /* a word without a tag names an executable of this epoch */
 	u32 separated; /* bit 1 << space: the recording charges code there to the executable */
 
 	/* Neighbouring nodes mostly lie in one function, and neighbouring counts are of one kind.
@@ -108,10 +114,12 @@ static int load_events(struct loader *loader)
 		event->name = name;
 		event->kernel |= recorded->kernel;
 		event->user |= recorded->user;
+		event->lacked_kernel |= !recorded->kernel;
+		event->lacked_user |= !recorded->user;
 		event->count = recorded->count;
 		event->unit_mask = unit_mask;
-		if (spec_selects_event(&loader->query->spec, recorded))
-			loader->events[i] = event;
+		loader->events[i].event = event;
+		loader->events[i].selected = spec_selects_event(&loader->query->spec, recorded);
 	}
 	return 0;
 }
@@ -119,7 +127,7 @@ static int load_events(struct loader *loader)
 static u32 separated_spaces(const struct db_epoch *epoch)
 {
 	const char *separate = db_epoch_property(epoch, "separate") ?: "";
-	u32 spaces = 1 << SPACE_ANON | 1 << SPACE_JIT;
+	u32 spaces = 1 << SPACE_ANON | 1 << SPACE_JIT | 1 << SPACE_UNSEEN;
 
 	if (strstr(separate, "kernel"))
 		return spaces | 1 << SPACE_USER | 1 << SPACE_KERNEL;
@@ -159,6 +167,7 @@ static int load_contexts(struct loader *loader)
 		slot->selected = spec_selects_context(&loader->query->spec, recorded);
 		slot->as_application =
 			spec_judge_application(&loader->query->spec, recorded->executable);
+		loader->names_program |= slot->as_application.named;
 		if (!slot->executable || !slot->comm)
 			return -ENOMEM;
 	}
@@ -296,6 +305,12 @@ static int add_stack(struct profile *profile, profile_stacks *list,
 	return vec_push(list, stack);
 }
 
+/* Time that is known only by its program, and so may have been spent in any code of it. */
+static bool is_unplaced(const struct profile_image *image)
+{
+	return image->space == SPACE_UNSEEN && !strcmp(image->name, DB_NOT_SAMPLED);
+}
+
 static bool is_selected(const struct loader *loader, const struct db_count *count)
 {
 	const struct context_slot *context = &loader->contexts[count->context];
@@ -303,10 +318,10 @@ static bool is_selected(const struct loader *loader, const struct db_count *coun
 		&loader->images[loader->epoch->nodes.items[count->node].image];
 	bool by_executable = image->by_executable && context->has_executable;
 
-	if (!loader->events[count->event] || !context->selected)
+	if (!loader->events[count->event].selected || !context->selected)
 		return false;
 	if (loader->query->exclude_dependent && by_executable &&
-	    image->source->image->name != context->executable)
+	    image->source->image->name != context->executable && !is_unplaced(image->source->image))
 		return false;
 	return spec_selects_pair(by_executable ? context->as_application : image->as_application,
 				 image->as_library);
@@ -320,7 +335,7 @@ static struct profile_stack stack_of(const struct loader *loader, const struct d
 	u32 charged = context->has_executable ? loader->separated : 0;
 
 	return (struct profile_stack){
-		.event = loader->events[count->event],
+		.event = loader->events[count->event].event,
 		.executable = context->executable,
 		.comm = context->comm,
 		.charged = loader->query->merge & MERGE_LIB ? 0 : charged,
@@ -427,7 +442,7 @@ static u64 take_alike(struct loader *loader, const struct db_count *first)
 
 static int load_stack(struct loader *loader, const struct db_count *count)
 {
-	struct profile_event *event = loader->events[count->event];
+	struct profile_event *event = loader->events[count->event].event;
 	const struct profile_stack *kind = kind_of(loader, count);
 	struct position at = { .frame = frame_of(loader, count->node) };
 	u64 samples;
@@ -477,19 +492,51 @@ static int load_count(struct loader *loader, const struct db_count *count)
 	return load_stack(loader, count);
 }
 
+/* Unseen time is of no one thread or CPU, and so may be of any. */
+static bool may_be_selected(const struct loader *loader, u32 index)
+{
+	const struct context_slot *context = &loader->contexts[index];
+	struct spec wider = loader->query->spec;
+
+	wider.values[SPEC_TID].count = wider.values[SPEC_CPU].count = 0;
+	return spec_selects_context(&wider, &loader->epoch->contexts.items[index]) &&
+	       context->as_application.allowed &&
+	       (context->as_application.named || !loader->names_program);
+}
+
+static void account_for_counts(struct loader *loader)
+{
+	const struct db_epoch *epoch = loader->epoch;
+	bool has_unseen = false;
+
+	vec_for_each(image, &epoch->images)
+		has_unseen |= image->kind == DB_IMAGE_UNSEEN;
+	vec_for_each(count, &epoch->counts) {
+		struct profile_event *event = loader->events[count->event].event;
+		const struct profile_image *image = NULL;
+
+		if (has_unseen)
+			image = loader->images[epoch->nodes.items[count->node].image].source->image;
+		if (!image || image->space != SPACE_UNSEEN) {
+			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it has a slot */
+			event->stored += count->count;
+			if (epoch->events.items[count->event].role == DB_SAMPLES)
+				loader->profile->accounts.stored += count->count;
+		} else if (is_unplaced(image) && may_be_selected(loader, count->context)) {
+			event->unplaced += count->count;
+		}
+	}
+}
+
 static int load_counts(struct loader *loader)
 {
 	const struct db_epoch *epoch = loader->epoch;
-	u64 stored = 0;
 
+	account_for_counts(loader);
 	loader->next = epoch->counts.items;
-	vec_for_each(count, &epoch->counts) {
-		if (epoch->events.items[count->event].role == DB_SAMPLES)
-			stored += count->count;
-		if (count == loader->next && load_count(loader, loader->next++))
+	while (loader->next != epoch->counts.items + epoch->counts.count)
+		if (load_count(loader, loader->next++))
 			return -ENOMEM;
-	}
-	loader->profile->accounts.stored += stored;
 	return add_batch(loader);
 }
 
@@ -531,14 +578,27 @@ static int load_tallies(struct profile *profile, const struct db_epoch *epoch)
 			chosen.lost += tally->count;
 			ret |= add_tally(profile, &accounts->losses, tally->name + prefix,
 					 tally->count);
+		} else if (!strncmp(tally->name, DB_UNSEEN_PREFIX, strlen(DB_UNSEEN_PREFIX))) {
+			accounts->unseen_ns = db_sum(accounts->unseen_ns, tally->count);
+			ret |= add_tally(profile, &accounts->unseen,
+					 tally->name + strlen(DB_UNSEEN_PREFIX), tally->count);
 		} else {
 			ret |= add_tally(profile, &profile->tallies, tally->name, tally->count);
 		}
 	}
 	accounts->lost += chosen.lost;
 	vec_sort(&accounts->losses, by_falling_count);
+	vec_sort(&accounts->unseen, by_falling_count);
 	span_widen(&profile->covered, chosen.span);
 	return ret ?: vec_push(&profile->epochs, chosen);
+}
+
+/* No tally may mean that no time went unseen, or that the recorder did not look. */
+static bool measures(const struct db_epoch *epoch, const char *tally)
+{
+	const char *causes = db_epoch_property(epoch, DB_UNSEEN_PROPERTY) ?: "";
+
+	return strstr(causes, tally + strlen(DB_UNSEEN_PREFIX)) || db_epoch_tally(epoch, tally);
 }
 
 static int load_property(struct profile *profile, const struct db_epoch *epoch, const char *key,
@@ -564,7 +624,7 @@ int profile_add_epoch(struct profile *profile, const struct session *session,
 		.epoch = epoch,
 		.separated = separated_spaces(epoch),
 		/* One spare each, so that NULL can only mean failure. */
-		.events = calloc(epoch->events.count + 1, sizeof(struct profile_event *)),
+		.events = calloc(epoch->events.count + 1, sizeof(struct event_slot)),
 		.images = calloc(epoch->images.count + 1, sizeof(struct image_slot)),
 		.contexts = calloc(epoch->contexts.count + 1, sizeof(struct context_slot)),
 		.nodes = calloc(epoch->nodes.count + 1, sizeof(struct node_slot)),
@@ -579,5 +639,8 @@ int profile_add_epoch(struct profile *profile, const struct session *session,
 	    load_contexts(&loader) || load_counts(&loader))
 		return -ENOMEM;
 	accounts->taken = accounts->stored + accounts->filtered + accounts->lost;
+	accounts->measures_kernel |= measures(epoch, DB_UNSEEN_KERNEL);
+	accounts->measures_brief |=
+		measures(epoch, DB_UNSEEN_BRIEF) || measures(epoch, DB_UNSEEN_HIDDEN);
 	return 0;
 }

@@ -161,10 +161,11 @@ void profile_empty(struct profile *profile)
 	vec_free(&profile->tallies);
 	vec_free(&profile->damage);
 	vec_free(&profile->accounts.losses);
+	vec_free(&profile->accounts.unseen);
 	profile->accounts = (struct profile_accounts){ 0 };
 	profile->covered = (struct span){ 0 };
 	vec_for_each(event, &profile->events)
-		(*event)->selected = 0;
+		(*event)->selected = (*event)->stored = (*event)->unplaced = 0;
 }
 
 void profile_free(struct profile *profile)

@@ -70,17 +70,21 @@ struct profile_query {
 struct profile_event {
 	const char *name;
 	u64 count;
-	u32 unit_mask; /* DB_MERGED with MERGE_UNIT_MASK */
-	bool kernel, user;
-	enum db_role role; /* up to DB_SUMMED */
-	u64 selected;	   /* its samples in this profile */
+	u32 unit_mask;			 /* DB_MERGED with MERGE_UNIT_MASK */
+	bool kernel, user;		 /* sampled in some epoch */
+	bool lacked_kernel, lacked_user; /* and not in some */
+	enum db_role role;		 /* up to DB_SUMMED */
+	u64 selected; /* its counts in this profile, with those of SPACE_UNSEEN */
+	u64 stored;   /* its samples in the chosen epochs, selected or not */
+	u64 unplaced; /* periods of DB_NOT_SAMPLED that may have been spent in selected code */
 };
 
 enum profile_space {
 	SPACE_USER,
 	SPACE_KERNEL,
-	SPACE_ANON, /* generated code without a name */
-	SPACE_JIT,  /* generated code with one */
+	SPACE_ANON,   /* generated code without a name */
+	SPACE_JIT,    /* generated code with one */
+	SPACE_UNSEEN, /* no code: CPU time that was not sampled, in periods */
 };
 
 struct profile_image {
@@ -163,6 +167,10 @@ struct profile_accounts {
 	u64 taken; /* the sum of the next three */
 	u64 stored, filtered, lost;
 	tally_list losses; /* by cause, largest first */
+	/* CPU time that was not sampled is no part of those. */
+	u64 unseen_ns;
+	tally_list unseen;		      /* likewise */
+	bool measures_kernel, measures_brief; /* the recorder looked for such time */
 };
 
 struct profile {
@@ -222,6 +230,18 @@ static inline const struct profile_symbol *profile_frame_symbol(const struct pro
 static inline bool profile_truncated(const struct profile_stack *stack)
 {
 	return stack->end >= DB_END_DEPTH;
+}
+
+/* Whether its period is in nanoseconds. The original's timer ran at the tick, and has none. */
+static inline bool profile_counts_time(const struct profile_event *event)
+{
+	return event->count &&
+	       (!strcmp(event->name, "TIMER") || !strcmp(event->name, "TASK_CLOCK"));
+}
+
+static inline bool profile_is_unseen(const struct profile_symbol *symbol)
+{
+	return symbol->image->space == SPACE_UNSEEN;
 }
 
 static inline bool profile_is_mark(const struct profile_symbol *symbol)

@@ -45,14 +45,13 @@ static double upper_bound(double before, double after, double limit)
 	return exp(outside);
 }
 
-struct ratio ratio_of_counts(u64 before, u64 after, size_t nr_ratios)
+double ratio_at_most(double before, double after, size_t nr_ratios)
 {
-	double limit = log(2 * (double)nr_ratios / FAMILY_ERROR);
+	return upper_bound(before, after, log(2 * (double)nr_ratios / FAMILY_ERROR));
+}
 
-	return (struct ratio){
-		/* NOLINTNEXTLINE(readability-suspicious-call-argument): the inverse ratio */
-		.low = 1 / upper_bound((double)after, (double)before, limit),
-		.estimate = before ? (double)after / (double)before : INFINITY,
-		.high = upper_bound((double)before, (double)after, limit),
-	};
+double ratio_at_least(double before, double after, size_t nr_ratios)
+{
+	/* NOLINTNEXTLINE(readability-suspicious-call-argument): the inverse ratio */
+	return 1 / ratio_at_most(after, before, nr_ratios);
 }

@@ -9,7 +9,9 @@ struct ratio {
 };
 
 /*
- * @after to @before, of which one is above 0. Of @nr_ratios such intervals, all hold their true
- * ratio in at least 95% of comparisons.
+ * The ends of an interval for the ratio of @after to @before. Of @nr_ratios such intervals, all
+ * hold their true ratio in at least 95% of comparisons. Both rise with @after and fall with
+ * @before.
  */
-struct ratio ratio_of_counts(u64 before, u64 after, size_t nr_ratios);
+double ratio_at_least(double before, double after, size_t nr_ratios);
+double ratio_at_most(double before, double after, size_t nr_ratios);

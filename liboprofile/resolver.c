@@ -25,7 +25,7 @@ static const struct {
 	[DB_IMAGE_VDSO] = { SYM_FILE, SPACE_USER },
 	[DB_IMAGE_ANON] = { SYM_JIT, SPACE_ANON },
 	[DB_IMAGE_TEXT_COPY] = { SYM_TEXT_COPY, SPACE_USER },
-	[DB_IMAGE_UNSEEN] = { SYM_FILE, SPACE_USER },
+	[DB_IMAGE_UNSEEN] = { SYM_FILE, SPACE_UNSEEN },
 };
 
 static const char *const why_unidentified[] = {

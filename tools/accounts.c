@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The warnings about lost samples and hindered counters, and "opreport --stats". */
+/* The warnings about lost samples and what was not covered, and "opreport --stats". */
 #include "tools/accounts.h"
 
 #include <inttypes.h>
@@ -10,12 +10,6 @@
 #include "tools/overview.h"
 
 #define NSEC_PER_USEC 1000
-
-/* One sample in this many may be lost without a warning. */
-#define TOLERATED_LOSS 1000
-
-/* Counters on several CPUs are not read at one moment, so their times never agree exactly. */
-#define TOLERATED_IDLE_SHARE 0.01
 
 static const struct {
 	const char *cause, *advice;
@@ -70,42 +64,50 @@ static const char *after(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
 }
 
-/* A counter's times on several CPUs may add up to a little more than it was enabled. */
-static u64 running_ns(const struct profile *profile, const char *event, u64 enabled_ns)
+note_list notes_of_scope(const struct profile *profile)
 {
-	vec_for_each(tally, &profile->tallies) {
-		const char *name = after(tally->name, DB_RUNNING_PREFIX);
+	note_list notes = { 0 };
 
-		if (name && !strcmp(name, event))
-			return MIN(tally->count, enabled_ns);
-	}
-	return 0;
+	if (coverage_note_scope(&notes, profile))
+		die("out of memory");
+	return notes;
+}
+
+note_list notes_of_coverage(const struct profile *profile)
+{
+	note_list notes = notes_of_scope(profile);
+
+	if (coverage_note_gaps(&notes, profile))
+		die("out of memory");
+	return notes;
 }
 
 void warn_of_counters(const struct profile *profile)
 {
-	const struct profile_accounts *accounts = &profile->accounts;
+	CLEANUP(notes_free) note_list notes = { 0 };
 
-	vec_for_each(tally, &profile->tallies) {
-		const char *event = after(tally->name, DB_ENABLED_PREFIX);
-		double share = event ? (double)running_ns(profile, event, tally->count) /
-					       (double)tally->count
-				     : 1;
+	if (coverage_note_gaps(&notes, profile))
+		die("out of memory");
+	vec_for_each(note, &notes)
+		complain("%s", *note);
+}
 
-		if (!strcmp(tally->name, DB_DROPPED))
-			complain("%" PRIu64 " earlier samples were dropped, to keep within "
-				 "the recorder's --max-size or --max-age",
-				 tally->count);
-		if (share < 1 - TOLERATED_IDLE_SHARE)
-			complain(
-				"%s was multiplexed: it had a counter for %.1f%% of the time, and its samples are that much fewer; sample fewer events at once",
-				event, 100 * share);
-		event = after(tally->name, DB_THROTTLES_PREFIX);
-		if (event && MAX(tally->count, accounts->lost) > accounts->taken / TOLERATED_LOSS)
-			complain(
-				"%s was throttled %" PRIu64
-				" times, so its busiest code reads low; raise its count, or kernel.perf_event_max_sample_rate",
-				event, tally->count);
+void warn_of_scope(const struct profile *profile)
+{
+	CLEANUP(notes_free) note_list notes = notes_of_scope(profile);
+
+	vec_for_each(note, &notes)
+		complain("%s: %s", profile->path, *note);
+}
+
+void print_scope(FILE *out, const char *prefix, const struct profile *profile)
+{
+	CLEANUP(notes_free) note_list notes = notes_of_scope(profile);
+
+	vec_for_each(note, &notes) {
+		fputs(prefix, out);
+		print_cell(out, *note, 0);
+		fputc('\n', out);
 	}
 }
 
@@ -161,7 +163,8 @@ static void print_quality(const struct sink *out, const struct profile *profile)
 	vec_for_each(item, &profile->stacks) {
 		const struct profile_stack *stack = *item;
 
-		if (!map_get(&counted, &stack->event, sizeof(void *)))
+		if (profile_is_unseen(stack->symbol) ||
+		    !map_get(&counted, &stack->event, sizeof(void *)))
 			continue;
 		selected += stack->count;
 		by_end[stack->end] += stack->count;
@@ -171,6 +174,12 @@ static void print_quality(const struct sink *out, const struct profile *profile)
 	print_share(out, selected, selected, "selected", "");
 	print_group(out, "truncated", truncations, by_end, ARRAY_SIZE(by_end), selected);
 	print_group(out, "unnamed", namings, by_naming, ARRAY_SIZE(by_naming), selected);
+}
+
+/* A counter's times on several CPUs may add up to a little more than it was enabled. */
+static u64 running_ns(const struct profile *profile, const char *event, u64 enabled_ns)
+{
+	return MIN(coverage_tally(profile, DB_RUNNING_PREFIX, event), enabled_ns);
 }
 
 static void print_counters(const struct sink *out, const struct profile *profile)
@@ -192,6 +201,22 @@ static void print_counters(const struct sink *out, const struct profile *profile
 	}
 }
 
+/* The share is of all CPU time, where that is known. */
+static void print_unseen(const struct sink *out, const struct profile *profile)
+{
+	const struct profile_accounts *accounts = &profile->accounts;
+	u64 whole_us = (u64)MIN(coverage_cpu_ns(profile) / NSEC_PER_USEC, (double)INT64_MAX);
+
+	if (!accounts->unseen_ns)
+		return;
+	whole_us = whole_us ?: accounts->unseen_ns / NSEC_PER_USEC;
+	if (out->text)
+		fputc('\n', out->text);
+	print_share(out, accounts->unseen_ns / NSEC_PER_USEC, whole_us, "unseen_us", "");
+	vec_for_each(cause, &accounts->unseen)
+		print_share(out, cause->count / NSEC_PER_USEC, whole_us, "unseen_us", cause->name);
+}
+
 static void print_all(const struct sink *out, const struct profile *profile)
 {
 	const struct profile_accounts *accounts = &profile->accounts;
@@ -205,13 +230,16 @@ static void print_all(const struct sink *out, const struct profile *profile)
 	if (out->text)
 		fputc('\n', out->text);
 	print_quality(out, profile);
+	print_unseen(out, profile);
 	print_counters(out, profile);
 }
 
 void print_accounts(FILE *out, const struct profile *profile, bool header)
 {
-	if (header)
+	if (header) {
+		print_scope(out, "", profile);
 		fputs("  samples|      %|\n------------------\n", out);
+	}
 	print_all(&(struct sink){ .text = out }, profile);
 }
 

@@ -46,6 +46,7 @@ static int choose(struct profile_query *query, const char *session, struct error
 
 struct profile *load_baseline(struct profile_query *query, const char *session, const char **words)
 {
+	struct profile *profile;
 	struct error error;
 
 	complete_query(query, words);
@@ -54,5 +55,7 @@ struct profile *load_baseline(struct profile_query *query, const char *session, 
 	spec_drop(&query->spec, SPEC_NOT_SESSION);
 	if (choose(query, session, &error))
 		die("--diff: %s", error.text);
-	return load_query(query);
+	profile = load_quietly(query);
+	warn_of_problems(profile);
+	return profile;
 }

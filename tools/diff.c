@@ -7,12 +7,19 @@
 
 #include "liboprofile/change.h"
 #include "libutil/clock.h"
+#include "tools/accounts.h"
 #include "tools/baseline.h"
 #include "tools/format.h"
 #include "tools/moment.h"
 
+#define INDENT "        "
 #define DEFAULT_MIN_EFFECT 10
 #define EXIT_REGRESSION 2
+
+/* The gate allows as many percent of a run to be missing as it tolerates, within these bounds. */
+#define LEAST_TOLERATED_MISSING 1
+#define MOST_TOLERATED_MISSING 10
+#define CANNOT_TELL "cannot tell whether there is a regression: "
 
 int diff_chosen;
 static char *session, *min_effect_text, *tolerance_text;
@@ -46,6 +53,7 @@ static struct {
 static const char *const verdicts[] = {
 	[VERDICT_BETTER] = "better",
 	[VERDICT_WORSE] = "worse",
+	[VERDICT_MOVED] = "moved",
 };
 
 static const struct profile_event *only_event(const struct profile *profile)
@@ -63,19 +71,13 @@ static const struct profile_event *only_event(const struct profile *profile)
 	return event;
 }
 
-static void require_same_event(const struct profile *before, const struct profile *after)
+static void require_comparable(const struct profile *before, const struct profile *after)
 {
-	const struct profile_event *a = only_event(before), *b = only_event(after);
+	const struct run runs[] = { { before, only_event(before) }, { after, only_event(after) } };
+	struct error error;
 
-	if (strcmp(a->name, b->name) != 0 || a->unit_mask != b->unit_mask)
-		die("%s counted %s with unit mask %#x, and %s counted %s with %#x; record both with one event",
-		    before->path, a->name, a->unit_mask, after->path, b->name, b->unit_mask);
-	if (!a->count != !b->count)
-		die("%s does not say how long its timer's period was, so costs cannot be compared",
-		    a->count ? after->path : before->path);
-	if (a->kernel != b->kernel || a->user != b->user)
-		complain("only one of the sessions sampled %s code, so the totals are not alike",
-			 a->kernel != b->kernel ? "kernel" : "user");
+	if (runs_check(runs, &error))
+		die("%s", error.text);
 }
 
 static void show(const struct change *change, double threshold)
@@ -100,7 +102,9 @@ void diff_prepare(const struct layout *layout, const char **words)
 	diff.query.detail = layout->profile->query->detail;
 	diff.query.inlined = layout->profile->query->inlined;
 	diff.before = load_baseline(&diff.query, session, words);
-	require_same_event(diff.before, layout->profile);
+	if (!layout->has_heading)
+		warn_of_scope(diff.before);
+	require_comparable(diff.before, layout->profile);
 	if (changes_build(&diff.changes, diff.before, layout->profile, diff.min_effect / 100))
 		die("out of memory");
 	show(&diff.changes.total, 0);
@@ -126,20 +130,55 @@ static struct cell format_change(double ratio, const char *infinite)
 	return cell;
 }
 
-static void print_side(FILE *out, const char *side, const struct profile *profile, u64 samples)
+static u64 samples_in(const struct profile *profile)
 {
-	fputs(side, out);
-	print_cell(out, profile->path, 0);
-	fprintf(out, ", %" PRIu64 " samples", samples);
-	if (profile->covered.first_ns)
-		fprintf(out, ", %s", span_format(profile->covered).text);
+	u64 samples = 0;
+
+	vec_for_each(stack, &profile->stacks)
+		samples =
+			db_sum(samples, profile_is_unseen((*stack)->symbol) ? 0 : (*stack)->count);
+	return samples;
+}
+
+static void print_side(FILE *out, size_t side)
+{
+	const struct run *run = &diff.changes.runs[side];
+	const struct missing *missing = &diff.changes.missing[side];
+	double percent = 100 * missing_share(run, missing);
+
+	fputs(side ? "After:  " : "Before: ", out);
+	print_cell(out, run->profile->path, 0);
+	fprintf(out, ", %" PRIu64 " samples", samples_in(run->profile));
+	if (run->profile->covered.first_ns)
+		fprintf(out, ", %s", span_format(run->profile->covered).text);
 	fputc('\n', out);
+	print_scope(out, INDENT, run->profile);
+	if (percent >= 100.0 / TOLERATED_LOSS)
+		fprintf(out,
+			INDENT "Up to %.1f%% is in no row, since %s; the intervals allow for it\n",
+			percent, missing->cause);
+}
+
+static void print_former(FILE *out, const struct match *match)
+{
+	const struct match *former = match ? match->former : NULL;
+
+	if (!former)
+		return;
+	fputs(" (was ", out);
+	if (former->function != match->function)
+		print_cell(out, former->function, 0);
+	if (former->image != match->image) {
+		fputs(former->function != match->function ? " in " : "in ", out);
+		print_cell(out, former->image, 0);
+	}
+	fputc(')', out);
 }
 
 static void print_diff_heading(const struct layout *layout, const char *unit)
 {
-	print_side(layout->out, "Before: ", diff.before, diff.changes.total.samples[0]);
-	print_side(layout->out, "After:  ", layout->profile, diff.changes.total.samples[1]);
+	print_side(layout->out, 0);
+	print_side(layout->out, 1);
 	fputs("Cost in ", layout->out);
 	print_cell(layout->out, unit, 0);
 	fprintf(layout->out,
@@ -152,7 +191,7 @@ static void print_diff_heading(const struct layout *layout, const char *unit)
 void print_diff(const struct layout *layout)
 {
 	const struct profile_event *event = layout->profile->stacks.items[0]->event;
-	bool timer = event->count && !strcmp(event->name, "TIMER");
+	bool timer = profile_counts_time(event);
 	double unit = timer ? NSEC_PER_MSEC : 1;
 
 	if (layout->header)
@@ -165,6 +204,7 @@ void print_diff(const struct layout *layout)
 			format_change(change->ratio.high, "any").text);
 		print_cell(layout->out, change->match ? change->match->image : "-", 25);
 		print_cell(layout->out, change->match ? change->match->function : "(total)", 0);
+		print_former(layout->out, change->match);
 		fputc('\n', layout->out);
 	}
 }
@@ -172,6 +212,9 @@ void print_diff(const struct layout *layout)
 void write_diff(const struct layout *layout UNUSED, struct rows *rows)
 {
 	vec_for_each(change, &diff.shown) {
+		const struct match *former = change->match ? change->match->former : NULL;
+		bool moved = change->verdict == VERDICT_MOVED;
+
 		rows_text(rows, "image", change->match ? change->match->image : NULL);
 		rows_text(rows, "symbol", change->match ? change->match->function : NULL);
 		rows_count(rows, "before_samples", change->samples[0]);
@@ -181,25 +224,66 @@ void write_diff(const struct layout *layout UNUSED, struct rows *rows)
 		rows_real(rows, "change_percent", as_percent(change->ratio.estimate));
 		rows_real(rows, "low_percent", as_percent(change->ratio.low));
 		rows_real(rows, "high_percent", as_percent(change->ratio.high));
-		rows_text(rows, "verdict", verdicts[change->verdict]);
+		rows_text(rows, "verdict", moved ? NULL : verdicts[change->verdict]);
+		rows_flag(rows, "moved", moved);
+		rows_text(rows, "before_image", former ? former->image : NULL);
+		rows_text(rows, "before_symbol", former ? former->function : NULL);
 		rows_next(rows);
 	}
 }
 
-int diff_status(int status)
+static bool is_past_tolerance(double ratio)
+{
+	return as_percent(ratio) > diff.tolerance;
+}
+
+static bool name_regressions(void)
 {
 	bool regressed = false;
 
 	vec_for_each(change, &diff.shown) {
-		if (change->verdict != VERDICT_WORSE ||
-		    as_percent(change->ratio.low) <= diff.tolerance)
+		if (change->verdict != VERDICT_WORSE || !is_past_tolerance(change->least))
 			continue;
 		complain("regression: %s costs at least %.1f%% more",
 			 change->match ? change->match->function : "the total",
-			 as_percent(change->ratio.low));
+			 as_percent(change->least));
 		regressed = true;
 	}
-	if (diff.before->damage.count)
-		status = EXIT_FAILURE;
-	return status ?: regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
+	return regressed;
+}
+
+/* Dies if what is missing from a run could hide a regression. */
+static void require_certainty(void)
+{
+	const struct changes *changes = &diff.changes;
+	double most = MIN(MAX(diff.tolerance, LEAST_TOLERATED_MISSING), MOST_TOLERATED_MISSING);
+	struct ratio kernel = changes_kernel_time(changes);
+
+	for (size_t side = 0; side < 2; side++) {
+		const struct missing *missing = &changes->missing[side];
+		double percent = 100 * missing_share(&changes->runs[side], missing);
+
+		if (percent > most)
+			die(CANNOT_TELL "up to %.1f%% of %s is missing, since %s; record it anew",
+			    percent, changes->runs[side].profile->path, missing->cause);
+	}
+	vec_for_each(change, &diff.shown)
+		if (is_past_tolerance(change->least_as_seen))
+			die(CANNOT_TELL "%s costs more, unless that was missing from %s, where %s",
+			    change->match->function, diff.before->path,
+			    changes->missing[0].cause ?: "CPU time was not sampled");
+	if (is_past_tolerance(kernel.low))
+		die(CANNOT_TELL
+		    "the time in the kernel, which was not sampled, grew by at least %.1f%%; compare runs of the timer",
+		    as_percent(kernel.low));
+}
+
+int diff_status(int status)
+{
+	if (status || !tolerance_text)
+		return status;
+	if (name_regressions())
+		return EXIT_REGRESSION;
+	require_certainty();
+	return EXIT_SUCCESS;
 }

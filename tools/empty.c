@@ -2,6 +2,7 @@
 /* Says why a profile is empty, and what the session holds instead. */
 #include <inttypes.h>
 
+#include "libutil/clock.h"
 #include "libutil/sort.h"
 #include "tools/format.h"
 #include "tools/moment.h"
@@ -155,6 +156,9 @@ void require_samples(const struct profile *profile)
 		    profile->path, accounts->filtered);
 	if (accounts->lost)
 		die("%s holds no samples: all were lost", profile->path);
+	if (accounts->unseen_ns)
+		die("%s holds no samples: %.3f s of CPU time could not be sampled; 'opreport --stats' says why",
+		    profile->path, (double)accounts->unseen_ns / NSEC_PER_SEC);
 	die("%s holds no samples; if profiling is running, run 'opcontrol --dump', else record for longer or at a higher rate",
 	    profile->path);
 }

@@ -6,6 +6,7 @@
 
 #include "events/event.h"
 #include "libutil/command.h"
+#include "tools/accounts.h"
 #include "tools/format.h"
 #include "tools/moment.h"
 
@@ -78,6 +79,7 @@ void print_span(const struct layout *layout)
 {
 	if (layout->profile->covered.first_ns)
 		fprintf(layout->out, "Covers %s\n", span_format(layout->profile->covered).text);
+	print_scope(layout->out, "", layout->profile);
 }
 
 void print_heading(const struct layout *layout)

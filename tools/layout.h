@@ -17,6 +17,7 @@ struct layout {
 	const struct table *table; /* empty unless the report is based on one */
 	const struct tree *tree;   /* likewise */
 	bool header, long_filenames;
+	bool has_heading;			 /* it is text, with its header */
 	bool addresses, accumulated, debug_info; /* by symbol only */
 	const struct versus *versus;		 /* of a differential profile */
 
@@ -28,7 +29,10 @@ struct layout {
 /* The lines that say what was counted, and what each column is. */
 void print_heading(const struct layout *layout);
 
-/* Its parts. A span that is not known has no line, and the timer's count is told only @in_full. */
+/*
+ * Its parts. The timer's count is told only @in_full. A span that is not known has no line; after
+ * it comes what was not sampled.
+ */
 void print_cpu(const struct layout *layout);
 void print_event(const struct layout *layout, const struct profile_event *event, bool in_full);
 void print_span(const struct layout *layout);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* opexport: writes the stacks of a session as a page, or in a format that other tools read. */
+#include "liboprofile/missing.h"
+#include "tools/accounts.h"
 #include "tools/export/export.h"
 #include "tools/export/oprofile.h"
 #include "tools/export/progress.h"
@@ -76,7 +78,7 @@ static const struct format {
 };
 
 static char *format_name, *output, *diff, *title, *search_dirs;
-static int inlined, no_source;
+static int inlined, source;
 
 static struct poptOption options[] = {
 	{ "format", 0, POPT_ARG_STRING, &format_name, 0, NULL, "FORMAT" },
@@ -88,10 +90,11 @@ static struct poptOption options[] = {
 	  "TEXT" },
 	{ "diff", 0, POPT_ARG_STRING, &diff, 0,
 	  "For html: compare with this earlier session, such as 'previous'", "SESSION" },
-	{ "no-source", 0, POPT_ARG_NONE, &no_source, 0,
-	  "For html: leave out the text of source lines", NULL },
+	{ "source", 0, POPT_ARG_VAL, &source, 1,
+	  "For html: include the text of the hot source lines", NULL },
+	{ "no-source", 0, POPT_ARG_VAL, &source, 0, "For html: leave it out (the default)", NULL },
 	{ "search-dirs", 0, POPT_ARG_STRING, &search_dirs, 0,
-	  "For html: also look for source files in these folders", "DIR,..." },
+	  "With --source: also look for source files in these folders", "DIR,..." },
 	QUERY_OPTIONS,
 	POPT_TABLEEND
 };
@@ -176,14 +179,25 @@ static void show_reading(size_t done, size_t total)
 	show_progress("reading epochs", done, total);
 }
 
-static bool share_an_event(const struct profile *first, const struct profile *second)
+static void require_comparable(const struct profile *baseline, const struct profile *profile)
 {
-	vec_for_each(a, &first->events)
-		vec_for_each(b, &second->events)
-			if ((*a)->selected && (*b)->selected && !strcmp((*a)->name, (*b)->name) &&
-			    (*a)->unit_mask == (*b)->unit_mask)
-				return true;
-	return false;
+	bool shared = false;
+	struct error error;
+
+	vec_for_each(event, &profile->events) {
+		const struct run runs[] = { { baseline, same_event(baseline, *event) },
+					    { profile, *event } };
+
+		if (!(*event)->selected || !runs[0].event)
+			continue;
+		if (runs_check(runs, &error))
+			die("%s", error.text);
+		shared = true;
+	}
+	if (!shared)
+		die("nothing to compare: %s has %s, but %s has %s", profile->path,
+		    describe_events(profile, true), baseline->path,
+		    describe_events(baseline, true));
 }
 
 /* The same selection of all of another session. @query borrows from @session and the profile's. */
@@ -200,16 +214,14 @@ static struct profile *load_baseline(const struct profile *profile, struct profi
 		.session_dir = profile->query->session_dir,
 		.spec = profile->query->spec,
 		.inlined = profile->query->inlined,
+		.short_names = profile->query->short_names,
 		.search = profile->query->search,
 		.progress = show_reading,
 	};
 	query->spec.values[SPEC_SESSION] = session->values[SPEC_SESSION];
 	baseline = load_query(query);
 	require_samples(baseline);
-	if (!share_an_event(profile, baseline))
-		die("nothing to compare: %s has %s, but %s has %s", profile->path,
-		    describe_events(profile, true), baseline->path,
-		    describe_events(baseline, true));
+	require_comparable(baseline, profile);
 	return baseline;
 }
 
@@ -219,11 +231,12 @@ static int write_profile(const struct format *format, const struct profile *prof
 	const char *program = format->untitled ? "" : profile_short_name(busiest_program(profile));
 	AUTO_FREE char *heading = printable(title ?: *program ? program : "Kernel");
 	AUTO_FREE const char **folders = split_folders(search_dirs);
-	struct export_job job = { profile, baseline, heading, !no_source, folders };
+	CLEANUP(notes_free) note_list notes = notes_of_coverage(profile);
+	struct export_job job = { profile, baseline, notes, heading, source, folders };
 	FILE *out = open_output(output);
 
 	format->write(out, &job);
-	return close_output(out, output, baseline && baseline->damage.count ? baseline : profile);
+	return close_output(out, output, profile);
 }
 
 /* It frees nothing, since that took a tenth of the time. */
@@ -250,7 +263,8 @@ static const char help_text[] = QUERY_ARGUMENTS
 	"Write a profile as a web page, a flame graph or input for other tools.\n\n"
 	"Examples:\n"
 	"  opexport -o profile.html               A page that needs no server\n"
-	"  opexport --diff=previous -o diff.html  The same, against the run before\n"
+	"  opexport --source -o profile.html      The same, with the hot source lines\n"
+	"  opexport --diff=previous -o diff.html  A page against the run before\n"
 	"  opexport --format=folded               Stacks, one a line\n";
 
 int main(int argc, const char **argv)
@@ -266,6 +280,11 @@ int main(int argc, const char **argv)
 	if (diff && !format->compares)
 		die("--format=%s cannot show a difference; --diff needs --format=html",
 		    format->name);
+	if (source && format->write != write_html)
+		die("--format=%s has no place for source text; --source needs --format=html",
+		    format->name);
+	if (search_dirs && !source)
+		complain("--search-dirs has no effect without --source");
 	check_output(format);
 	query = format->query;
 	query.inlined |= inlined;

@@ -475,6 +475,8 @@ __attribute__((noreturn)) static void run(const struct report *report, enum form
 		query.merge &= ~(MERGE_TGID | MERGE_TID);
 	layout.profile = profile = load_for(&report, &query, format);
 	warn_of_problems(profile);
+	if (!layout.has_heading)
+		warn_of_scope(profile);
 	shape.by_symbol |= report == &overview;
 	layout.shape = &shape;
 	layout.table = &table;
@@ -510,6 +512,7 @@ int main(int argc, const char **argv)
 	const struct report *report;
 	struct layout layout = {
 		.header = !no_header,
+		.has_heading = !no_header && format == FORMAT_TEXT,
 		.long_filenames = long_filenames,
 		.addresses = show_address || details,
 		.accumulated = accumulated,

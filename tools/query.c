@@ -208,6 +208,7 @@ struct profile *load_query(const struct profile_query *query)
 	struct profile *profile = load_quietly(query);
 
 	warn_of_problems(profile);
+	warn_of_scope(profile);
 	return profile;
 }
 

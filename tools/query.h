@@ -34,10 +34,10 @@ static inline void query_clear(struct profile_query *query)
 	spec_clear(&query->spec);
 }
 
-/* Loads a completed query, or dies. Says on standard error what is lost, damaged or unnamed. */
+/* Loads a completed query, or dies. Says on standard error what is missing or unnamed. */
 struct profile *load_query(const struct profile_query *query);
 
-/* The two halves of that. */
+/* The same in steps, but for warn_of_scope(), which a heading can take the place of. */
 struct profile *load_quietly(const struct profile_query *query);
 void warn_of_problems(const struct profile *profile);
 

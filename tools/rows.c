@@ -9,6 +9,7 @@
 #include "libutil/clock.h"
 #include "libutil/command.h"
 #include "libutil/text.h"
+#include "tools/accounts.h"
 #include "tools/format.h"
 
 /* Goes up when a field is removed or changes its meaning. */
@@ -95,6 +96,35 @@ static const char *json_of(struct json_object *value)
 		value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE));
 }
 
+static struct json_object *list_notes(const struct profile *profile)
+{
+	CLEANUP(notes_free) note_list notes = notes_of_coverage(profile);
+	struct json_object *list = or_die(json_object_new_array());
+
+	vec_for_each(note, &notes) {
+		AUTO_FREE char *escaped = or_die(text_escape(*note, ""));
+
+		if (json_object_array_add(list, or_die(json_object_new_string(escaped))))
+			die("out of memory");
+	}
+	return list;
+}
+
+/* Whether every selected event sampled each mode throughout. */
+static void write_modes(struct rows *rows, const struct profile *profile)
+{
+	bool user = true, kernel = true;
+
+	vec_for_each(event, &profile->events) {
+		if (!(*event)->selected && profile->stacks.count)
+			continue;
+		user &= !(*event)->lacked_user;
+		kernel &= !(*event)->lacked_kernel;
+	}
+	rows_flag(rows, "covers_user", user);
+	rows_flag(rows, "covers_kernel", kernel);
+}
+
 /* Leaves the object open, so that rows need not be held in memory. */
 static void write_preamble(struct rows *rows, const char *report, const struct profile *profile)
 {
@@ -109,6 +139,9 @@ static void write_preamble(struct rows *rows, const char *report, const struct p
 	rows_count(rows, "taken", profile->accounts.taken);
 	rows_count(rows, "lost", profile->accounts.lost);
 	rows_count(rows, "damaged", profile->damage.count);
+	write_modes(rows, profile);
+	rows_count(rows, "unseen_ns", profile->accounts.unseen_ns);
+	add(rows, "notes", list_notes(profile));
 	text = json_of(rows->row);
 	fprintf(rows->out, "%.*s,\"rows\":[", (int)strlen(text) - 1, text);
 	json_object_put(take_row(rows));

@@ -88,21 +88,16 @@ static double rate_of(const struct slice *slice)
 	return seconds_of(slice) > 0 ? slice->samples / seconds_of(slice) : NAN;
 }
 
-/* The original's sessions do not say how often their timer fired. */
-static bool measures_time(const struct profile_event *event)
-{
-	return is_timer(event) && event->count;
-}
-
 static double cpus_busy(const struct slice *slice, const struct profile_event *event)
 {
-	return measures_time(event) ? rate_of(slice) * event->count / NSEC_PER_SEC : NAN;
+	return profile_counts_time(event) ? rate_of(slice) * event->count / NSEC_PER_SEC : NAN;
 }
 
 static void print_slice(const struct layout *layout, const struct profile_event *event,
 			const struct slice *slice, double top_rate)
 {
-	double rate = rate_of(slice), load = measures_time(event) ? cpus_busy(slice, event) : rate;
+	double rate = rate_of(slice),
+	       load = profile_counts_time(event) ? cpus_busy(slice, event) : rate;
 	int bar = rate > 0 ? MAX(1, (int)(BAR_WIDTH * rate / top_rate + 0.5)) : 0;
 	u64 start_ns = slice->epoch->span.first_ns;
 	FILE *out = layout->out;
@@ -112,7 +107,7 @@ static void print_slice(const struct layout *layout, const struct profile_event 
 	if (isnan(load))
 		fprintf(out, "%10s", "-");
 	else
-		fprintf(out, "%10.*f", measures_time(event) ? 2 : 0, load);
+		fprintf(out, "%10.*f", profile_counts_time(event) ? 2 : 0, load);
 	fprintf(out, " %-*.*s %7" PRIu64, BAR_WIDTH, bar, BAR, slice->epoch->lost);
 	if (slice->top) {
 		fprintf(out, " %s ", format_percent(slice->top_samples, slice->samples).text);
@@ -135,8 +130,8 @@ static void print_event_timeline(const struct layout *layout, const struct profi
 	if (layout->header) {
 		print_event(layout, event, true);
 		fprintf(layout->out, "%-22s%8s %9s %10s %*s %7s %7s top %s\n", "start", "seconds",
-			"samples", measures_time(event) ? "CPUs busy" : "a second", BAR_WIDTH, "",
-			"lost", "%", layout->shape->by_symbol ? "function" : "program");
+			"samples", profile_counts_time(event) ? "CPUs busy" : "a second", BAR_WIDTH,
+			"", "lost", "%", layout->shape->by_symbol ? "function" : "program");
 	}
 	for (size_t i = 0; i < count; i++)
 		print_slice(layout, event, &slices[i], top_rate);

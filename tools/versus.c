@@ -5,12 +5,15 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "liboprofile/missing.h"
+#include "tools/accounts.h"
 #include "tools/fields.h"
 #include "tools/format.h"
 #include "tools/moment.h"
 #include "tools/query.h"
 
 #define DIFF_WIDTH 10
+#define TOLERATED_DOUBT 0.01
 #define MISPLACED \
 	"a differential profile is '[WORD...] { WORD... } { WORD... }', with spaces around each brace"
 
@@ -67,15 +70,45 @@ static bool same_columns(const struct table *a, const struct table *b)
 	return true;
 }
 
+static void runs_of(struct run runs[2], const struct layout *layout, size_t column)
+{
+	const struct versus *versus = layout->versus;
+
+	runs[VERSUS_BEFORE] =
+		(struct run){ versus->profile, versus->table.columns.items[column].event };
+	runs[VERSUS_AFTER] =
+		(struct run){ layout->profile, layout->table->columns.items[column].event };
+}
+
+static bool is_original(const struct profile *profile)
+{
+	return profile->sessions.items->legacy;
+}
+
 void versus_load(struct versus *versus, const struct profile_query *needs,
 		 const struct layout *layout)
 {
 	versus->query = *needs;
-	versus->profile = load_profile(&versus->query, versus->words[VERSUS_BEFORE]);
+	complete_query(&versus->query, versus->words[VERSUS_BEFORE]);
+	versus->profile = load_quietly(&versus->query);
+	warn_of_problems(versus->profile);
+	if (!layout->has_heading)
+		warn_of_scope(versus->profile);
 	require_samples(versus->profile);
 	build_whole(&versus->table, versus->profile, layout);
 	if (!same_columns(&versus->table, layout->table))
 		die("the two profiles have different columns; choose one event with event:NAME, and add up the rest with --merge=tgid,cpu");
+	for (size_t i = 0; i < versus->table.columns.count; i++) {
+		struct error error;
+		struct run runs[2];
+
+		runs_of(runs, layout, i);
+		if (runs_check_modes(runs, &error))
+			die("%s", error.text);
+	}
+	versus->by_matcher = !is_original(versus->profile) || !is_original(layout->profile);
+	if (versus->by_matcher && matcher_init(&versus->matcher, versus->profile, layout->profile))
+		die("out of memory");
 }
 
 struct pair {
@@ -84,20 +117,38 @@ struct pair {
 	const u64 *sums; /* of all rows with its names: A's columns, then B's */
 };
 
+/* Of each side: what any row may lack, and what the total lacks. 0 where that is very little. */
+struct doubt {
+	double of_row[2], of_total[2];
+};
+
 struct pairing {
 	const struct layout *layout;
 	const struct table *before;
 	struct table after;
 	struct map sums;
 	VEC(struct pair) pairs;
+	VEC(struct doubt) doubts; /* by column */
 };
 
-/* By base names, so that two builds may lie in different folders. */
+/* By base names, so that two builds may lie in different folders. As asprintf(). */
+static int key_of(char **key, const struct versus *versus, const struct table_row *row)
+{
+	const char *application;
+	size_t length;
+
+	if (!versus->by_matcher)
+		return asprintf(key, "%s%c%s%c%s", profile_short_name(row->application), 0,
+				profile_short_name(row->image->name), 0, row->symbol->name);
+	application = matcher_image(&versus->matcher, row->application, &length);
+	return asprintf(key, "%p %.*s", matcher_find(&versus->matcher, row->symbol), (int)length,
+			application);
+}
+
 static u64 *sums_of(struct pairing *pairing, const struct table_row *row)
 {
 	AUTO_FREE char *key = NULL;
-	int size = asprintf(&key, "%s%c%s%c%s", profile_short_name(row->application), 0,
-			    profile_short_name(row->image->name), 0, row->symbol->name);
+	int size = key_of(&key, pairing->layout->versus, row);
 	struct map_entry *entry = or_die(size < 0 ? NULL : map_intern(&pairing->sums, key, size));
 
 	if (!entry->value)
@@ -136,12 +187,33 @@ static int compare_pairs(const void *first, const void *second, void *argument)
 	return table->options.reverse ? -order : order;
 }
 
+static void add_doubt(struct pairing *pairing, size_t column)
+{
+	struct doubt doubt = { 0 };
+	struct run runs[2];
+
+	runs_of(runs, pairing->layout, column);
+	for (size_t side = 0; side < 2 && pairing->layout->versus->by_matcher; side++) {
+		struct missing missing = missing_from(runs, side);
+
+		if (missing_from_row(&missing) <
+		    (double)runs[side].event->selected * TOLERATED_DOUBT)
+			continue;
+		doubt.of_row[side] = missing_from_row(&missing);
+		doubt.of_total[side] = missing.samples;
+	}
+	if (vec_push(&pairing->doubts, doubt))
+		die("out of memory");
+}
+
 static void pair_up(struct pairing *pairing, const struct layout *layout)
 {
 	*pairing = (struct pairing){ .layout = layout, .before = &layout->versus->table };
 	build_whole(&pairing->after, layout->profile, layout);
 	add_side(pairing, &pairing->after, VERSUS_AFTER);
 	add_side(pairing, pairing->before, VERSUS_BEFORE);
+	for (size_t i = 0; i < pairing->after.columns.count; i++)
+		add_doubt(pairing, i);
 	if (pairing->pairs.count)
 		qsort_r(pairing->pairs.items, pairing->pairs.count, sizeof(struct pair),
 			compare_pairs, &pairing->after);
@@ -152,6 +224,7 @@ static void pairing_clear(struct pairing *pairing)
 	table_clear(&pairing->after);
 	map_clear(&pairing->sums, free);
 	vec_free(&pairing->pairs);
+	vec_free(&pairing->doubts);
 }
 
 /* In percent of the earlier share: infinite if there was none, NaN if there is none now either. */
@@ -164,10 +237,35 @@ static double change_of(const struct pairing *pairing, const struct pair *pair, 
 	return 100 * (after - before) / before;
 }
 
-static struct cell format_change(double change)
+/* Whether the shares could be equal, if what is missing were known. */
+static bool is_in_doubt(const struct pairing *pairing, const struct pair *pair, size_t column)
 {
+	const struct table *tables[] = { pairing->before, &pairing->after };
+	const struct doubt *doubt = &pairing->doubts.items[column];
+	const double *lacks =
+		profile_is_unseen(pair->row->symbol) ? doubt->of_total : doubt->of_row;
+	double least[2], most[2];
+
+	if (lacks[0] + lacks[1] <= 0)
+		return false;
+	for (size_t side = 0; side < 2; side++) {
+		double count = (double)pair->sums[side * pairing->after.columns.count + column];
+		double whole = (double)tables[side]->root->counts[column] + doubt->of_total[side];
+
+		least[side] = count / whole;
+		most[side] = (count + lacks[side]) / whole;
+	}
+	return least[0] <= most[1] && least[1] <= most[0];
+}
+
+static struct cell format_change(const struct pairing *pairing, const struct pair *pair,
+				 size_t column)
+{
+	double change = change_of(pairing, pair, column);
 	struct cell cell = { "0" };
 
+	if (is_in_doubt(pairing, pair, column))
+		return (struct cell){ "?" };
 	if (isinf(change))
 		return (struct cell){ "+++" };
 	if (change == -100)
@@ -195,8 +293,7 @@ static void print_pair(const struct pairing *pairing, const struct symbol_column
 				"---", "---");
 		else
 			fprintf(layout->out, "%-8" PRIu64 " %-9s", counts[i], "---");
-		print_cell(layout->out, format_change(change_of(pairing, pair, i)).text,
-			   DIFF_WIDTH);
+		print_cell(layout->out, format_change(pairing, pair, i).text, DIFF_WIDTH);
 	}
 	print_owners(layout, shown, pair->row);
 	print_function(layout, pair->row);
@@ -212,6 +309,7 @@ static void print_baseline(const struct layout *layout)
 	if (before->covered.first_ns)
 		fprintf(layout->out, ", %s", span_format(before->covered).text);
 	fputc('\n', layout->out);
+	print_scope(layout->out, "  ", before);
 }
 
 void print_versus(const struct layout *layout)
@@ -256,6 +354,7 @@ void write_versus(const struct layout *layout, struct rows *rows)
 				     pairing.before->root->counts[i]);
 			rows_real(rows, "change", change_of(&pairing, pair, i));
 			add_function_fields(rows, pair->row);
+			rows_flag(rows, "in_doubt", is_in_doubt(&pairing, pair, i));
 			rows_next(rows);
 		}
 	}

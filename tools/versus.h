@@ -2,6 +2,7 @@
 /* The differential profile, "COMMON { A } { B }": how each symbol's share changed from A to B. */
 #pragma once
 
+#include "liboprofile/match.h"
 #include "tools/layout.h"
 
 enum {
@@ -14,12 +15,14 @@ struct versus {
 	struct profile_query query;
 	struct profile *profile; /* A; B is the layout's */
 	struct table table;
+	struct matcher matcher;
+	bool by_matcher; /* else by exact names, as the original compares its sessions */
 };
 
 /* Returns whether @words has braces; dies if they are misplaced. */
 bool versus_split(struct versus *versus, const char **words);
 
-/* Loads A as @needs says. Dies unless its columns match those of the layout's table. */
+/* Loads A as @needs says. Dies unless it has the columns of the layout's table, and their modes. */
 void versus_load(struct versus *versus, const struct profile_query *needs,
 		 const struct layout *layout);
 

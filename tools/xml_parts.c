@@ -7,6 +7,7 @@
 #include "libsym/lines.h"
 #include "libutil/command.h"
 #include "libutil/text.h"
+#include "tools/accounts.h"
 #include "tools/format.h"
 
 static void print_text(FILE *out, const char *raw)
@@ -174,10 +175,23 @@ static void print_classes(const struct xml *xml)
 	fputs("</classes>\n", xml->out);
 }
 
+/* The schema has no element for them. A comment cannot hold "--". */
+static void print_notes(const struct xml *xml)
+{
+	CLEANUP(notes_free) note_list notes = notes_of_scope(xml->layout->profile);
+
+	vec_for_each(note, &notes) {
+		AUTO_FREE char *text = or_die(text_escape(*note, strstr(*note, "--") ? "-" : ""));
+
+		fprintf(xml->out, "<!-- %s -->\n", text);
+	}
+}
+
 void xml_begin(struct xml *xml, const struct layout *layout)
 {
 	*xml = (struct xml){ .layout = layout, .out = layout->out };
 	open_profile(xml);
+	print_notes(xml);
 	print_options(xml);
 	print_setup(xml);
 	if (layout->table->columns.count > 1)

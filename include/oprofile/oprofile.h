@@ -124,19 +124,21 @@ struct oprofile_totals {
 	uint64_t stored;	    /* selected or not */
 	uint64_t filtered;	    /* left out by the recorder's --image */
 	uint64_t lost;
+	uint64_t unseen_ns; /* CPU time that could not be sampled, and is in none of those */
 };
 
 struct oprofile_event {
 	const char *name;
 	uint64_t period; /* events per sample; nanoseconds for TIMER */
-	uint64_t count;	 /* of the selected samples */
+	uint64_t count;	 /* of the selected stacks */
 	uint32_t unit_mask;
 };
 
 enum oprofile_code {
 	OPROFILE_CODE_USER,
 	OPROFILE_CODE_KERNEL,
-	OPROFILE_CODE_GENERATED
+	OPROFILE_CODE_GENERATED,
+	OPROFILE_CODE_NOT_SAMPLED /* CPU time, in periods, of which only the program is known */
 };
 
 /* Within a profile, one function is one pointer. */
@@ -188,7 +190,10 @@ const struct oprofile_stack *oprofile_get_stack(const struct oprofile_profile *p
 const struct oprofile_hot_spot *oprofile_get_hot_spot(const struct oprofile_profile *profile,
 						      size_t index);
 
-/* A message for each damaged file that was left out, and each image whose symbols were not had. */
+/*
+ * A message for each damaged file that was left out, each image whose symbols were not had, and
+ * each thing that the recording does not cover, such as the kernel.
+ */
 const char *oprofile_get_warning(const struct oprofile_profile *profile, size_t index);
 
 #ifdef __cplusplus

@@ -163,7 +163,7 @@ const checks = {
 		await browser.press('t');
 		assert(light.red > (await colourAt(0.5, 0)).red + 50);
 	},
-	async '--no-source leaves the text out of the file'() {
+	async 'without --source the file has no source text'() {
 		await open('bare.html');
 		assert.equal(await text('title'), hostile);
 		assert.equal((await rows('lines'))[0], '70.00%|hot.c:1||leaf');
@@ -172,7 +172,7 @@ const checks = {
 	},
 	async 'a comparison is of cost, by name, across builds and periods'() {
 		await open('diff.html');
-		assert.match(await text('summary'), /160 ms → 100 ms \(−60\.0 ms, −37\.5%\).*previous/);
+		assert.match(await text('summary'), /160 ms → 123 ms .*previous · up to 25\.0 ms in no frame now$/);
 		assert.deepEqual((await rows('functions')).filter(row => /read|leaf/.test(row)),
 			['−90.0 ms|−90.0 ms|0|0|read|kallsyms', '0|0|70.0 ms|70.0 ms|leaf|prog']);
 		assert.match(await tipAt(0.7, 3), /^read\|kallsyms\|Total 90\.0 ms → 0 .*gone/);
@@ -183,6 +183,22 @@ const checks = {
 		assert(Math.abs(same.red - same.blue) < 20);
 		await browser.press('c');
 		assert.equal(await tipAt(0.69, 3), 'middle|prog|Total 70.0 ms (70.00%)');
+	},
+	async 'neither lost samples nor a new name make a function look cheaper'() {
+		await open('lossy.html');
+		assert.match(await text('summary'), /100 ms → 100 ms of CPU time/);
+		assert.match(await tipAt(0.99, 3), /^renamed\|prog2\|Total 100 ms → 50\.0 ms/);
+		const { red, blue } = await colourAt(0.5, 3);
+
+		assert(Math.abs(red - blue) < 20);
+		assert.equal(await browser.run(() => document.querySelectorAll('td.less').length), 0);
+	},
+	async 'the page says what it covers, and draws the time that was not sampled'() {
+		await open('unseen.html');
+		assert.match(await text('coverage'), /^Sampled only user space · Not sampled: 0\.075 s/);
+		assert.match(await text('summary'), /^25 samples · 100 ms of CPU time/);
+		assert.match(await text('legend'), /User 25\.00%[^]*Not sampled 75\.00%/);
+		assert.match(await tipAt(0.5, 2), /^\[kernel, not sampled\]/);
 	},
 	async 'a session without stacks says so'() {
 		await open('flat.html');
@@ -201,7 +217,8 @@ const checks = {
 	'nothing came to the console, and only the pages were asked for'() {
 		assert.deepEqual(browser.complaints, []);
 		assert.deepEqual(browser.requests.map(url => url.replace(/^file:.*\//, '')),
-			['page.html', 'bare.html', 'diff.html', 'flat.html', 'large.html']);
+			['page.html', 'bare.html', 'diff.html', 'lossy.html', 'unseen.html', 'flat.html',
+				'large.html']);
 	},
 	async 'a damaged page says so, also on the console'() {
 		await assert.rejects(open('damaged.html'));

@@ -52,6 +52,30 @@ END
 
 echo "sample 3 flat p+$leaf" | record flat
 
+# A program and its function were renamed. The later run has half the samples, and lost the others.
+objcopy --redefine-sym leaf=renamed hot hot2
+mkstore oprofile_data whole <<END
+modes user
+$(epoch 0 1000000 hot)
+sample 100 root p+$outer p+$leaf
+END
+mkstore oprofile_data lossy <<END
+modes user
+event TIMER 1000000
+context /opt/prog2 prog2
+file p /opt/prog2 hot2
+sample 50 root p+$outer p+$leaf
+tally lost.overflow 50
+END
+mkstore oprofile_data unseen <<END
+modes user
+$(epoch 0 1000000 hot)
+unseen u '[kernel, not sampled]'
+sample 25 root p+$outer
+sample 75 root u+0
+tally unseen_ns.kernel 75000000
+END
+
 # A million samples in 100,000 stacks of 25 frames, among 4,000 functions, over 50 epochs. Each stack
 # leaves an earlier one somewhere, and goes on at random.
 awk 'BEGIN {
@@ -74,13 +98,19 @@ awk 'BEGIN {
 	}
 }' | mkstore oprofile_data large
 
-check "a page is written" opexport -o page.html
-check "... and one without source" opexport --no-source --title="$hostile" -o bare.html
+check "a page is written" opexport --source -o page.html
+check "... and one without source" opexport --title="$hostile" -o bare.html
+opexport --source --no-source --title="$hostile" -o stated.html
+check "... which --no-source states" cmp bare.html stated.html
 check "... one that compares" opexport --diff=previous -o diff.html
+check "... one that compares despite losses" opexport --diff=whole session:lossy -o lossy.html
+check "... one with unseen time" opexport session:unseen -o unseen.html
 check "... one of flat samples" opexport session:flat -o flat.html
 check "... and one of a million samples" opexport session:large -o large.html
 note "the page of a million samples has $(wc -c <large.html) bytes"
 check "... in under 10 MB" between "$(wc -c <large.html)" 1 9999999
+check "a page does not compare runs of different modes" \
+	refuses 'sampled only user space, and' opexport --diff=whole -o refused.html
 check "no name is in the markup" equal "$(cat page.html bare.html | grep -c 'onerror\|secret')" 0
 head -c -100 page.html | sed '/^<script id="data"/{n;s/^.\{8\}//;}' >damaged.html
 tail -c 100 page.html >>damaged.html

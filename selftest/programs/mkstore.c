@@ -23,6 +23,7 @@ static struct error error = { "out of memory or space" };
 static struct map images; /* label -> id in this epoch */
 static u32 event, context;
 static char cgroup[256];
+static bool kernel = true, user = true;
 
 static void must(int ret)
 {
@@ -59,13 +60,20 @@ static void do_event(char **words)
 {
 	static const char *const roles[] = { "samples", "derived", "summed", "branches", "arcs" };
 	struct db_event described = {
-		words[0], number(words[1]), words[2] ? number(words[2]) : 0, true, true, DB_SAMPLES
+		words[0], number(words[1]), words[2] ? number(words[2]) : 0, kernel,
+		user,	  DB_SAMPLES
 	};
 
 	while (words[2] && words[3] && strcmp(words[3], roles[described.role]) != 0)
 		if (++described.role == ARRAY_SIZE(roles))
 			die("no event has the role '%s'", words[3]);
 	must(db_intern_event(writer, &described, &event));
+}
+
+static void do_modes(char **words)
+{
+	kernel = strstr(words[0], "kernel");
+	user = strstr(words[0], "user");
 }
 
 static void do_time(char **words)
@@ -142,6 +150,13 @@ static void do_unnamed_module(char **words)
 						.identity.state = DB_UNNAMED });
 }
 
+static void do_unseen(char **words)
+{
+	add_image(words[0], &(struct db_image){ .kind = DB_IMAGE_UNSEEN,
+						.name = words[1],
+						.identity.state = DB_UNNAMED });
+}
+
 static void do_anon(char **words)
 {
 	add_image(words[0], &(struct db_image){ .kind = DB_IMAGE_ANON,
@@ -190,17 +205,19 @@ static const struct {
 	int least_words;
 	void (*run)(char **words);
 } commands[] = {
-	{ "property", 2, do_property },	    /* KEY VALUE */
-	{ "tally", 2, do_tally },	    /* NAME COUNT */
-	{ "event", 2, do_event },	    /* NAME COUNT [UNIT_MASK [ROLE]] */
-	{ "time", 1, do_time },		    /* SECONDS since 1970, which the epoch then covers */
-	{ "cgroup", 1, do_cgroup },	    /* PATH, of the contexts that follow */
-	{ "context", 2, do_context },	    /* EXECUTABLE COMM [TGID TID [CPU]] */
-	{ "file", 3, do_file },		    /* LABEL RECORDED_PATH FILE_WITH_ITS_CONTENT */
+	{ "property", 2, do_property }, /* KEY VALUE */
+	{ "tally", 2, do_tally },	/* NAME COUNT */
+	{ "event", 2, do_event },	/* NAME COUNT [UNIT_MASK [ROLE]] */
+	{ "modes", 1, do_modes },	/* user,kernel or one of them: of the events that follow */
+	{ "time", 1, do_time },		/* SECONDS since 1970, which the epoch then covers */
+	{ "cgroup", 1, do_cgroup },	/* PATH, of the contexts that follow */
+	{ "context", 2, do_context },	/* EXECUTABLE COMM [TGID TID [CPU]] */
+	{ "file", 3, do_file },		/* LABEL RECORDED_PATH FILE_WITH_ITS_CONTENT */
 	{ "text-copy", 3, do_text_copy },   /* likewise */
 	{ "gone", 2, do_gone },		    /* LABEL RECORDED_PATH */
 	{ "kernel", 2, do_kernel },	    /* LABEL NAME [FUNCTION...] */
 	{ "module", 2, do_unnamed_module }, /* LABEL NAME */
+	{ "unseen", 2, do_unseen },	    /* LABEL NAME */
 	{ "anon", 5, do_anon },		    /* LABEL NAME TGID START END */
 	{ "sample", 3, do_sample },	    /* COUNT END LABEL+OFFSET..., outermost first */
 	{ "seal", 0, do_seal },

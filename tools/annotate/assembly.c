@@ -126,6 +126,8 @@ static void print_function(struct annotation *annotation, const struct table_row
 	fputs(">:", annotation->out);
 	print_total(annotation, function);
 	fputc('\n', annotation->out);
+	if (profile_is_unseen(symbol))
+		return;
 	if (disassembler)
 		print_instructions(annotation, function, disassembler);
 	else

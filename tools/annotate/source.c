@@ -69,7 +69,7 @@ static void add_address(struct tally *tally, const struct table_row *address)
 	const struct profile_place *place = address->place;
 	struct line *line;
 
-	if (!file_is_wanted(annotation, place->file))
+	if (profile_is_unseen(place->symbol) || !file_is_wanted(annotation, place->file))
 		return;
 	if (!place->file) {
 		add_unplaced(tally, address);
@@ -276,6 +276,8 @@ bool list_sources(struct annotation *annotation)
 	vec_for_each(function, &annotation->table.root->parts)
 		add_function(&tally, *function);
 	warn_of_unplaced(&tally);
+	if (!tally.sampled.count && !annotation->profile->accounts.stored)
+		die("none of the CPU time was sampled, so it has no source lines");
 	if (!tally.sampled.count && (annotation->include_files || !tally.unplaced.count))
 		die("no samples are in the chosen files; --summary alone lists those that have some");
 	if (!tally.sampled.count)

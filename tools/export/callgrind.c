@@ -204,6 +204,11 @@ static void print_header(struct writer *writer, const struct export_job *job)
 	fprintf(out, "# callgrind format\nversion: 1\ncreator: opexport %s\ncmd: %s\n",
 		OPROFILE_VERSION, job->title);
 	fprintf(out, "desc: Lost samples: %" PRIu64 "\n", job->profile->accounts.lost);
+	vec_for_each(note, &job->notes) {
+		AUTO_FREE char *text = printable(*note);
+
+		fprintf(out, "desc: Coverage: %s\n", text);
+	}
 	fputs("positions: instr line\nevents:", out);
 	for (size_t i = 0; i < writer->events.keys.count; i++) {
 		AUTO_FREE char *label =

@@ -2,11 +2,12 @@
 /* What opexport hands to the writer of a format, and the writers. Each dies if it fails. */
 #pragma once
 
-#include "liboprofile/profile.h"
+#include "liboprofile/coverage.h"
 
 struct export_job {
 	const struct profile *profile;	/* it has samples */
 	const struct profile *baseline; /* of --diff, or NULL */
+	note_list notes;		/* what the profile does not cover */
 	const char *title;		/* printable */
 	bool source;			/* the text of source lines may be included */
 	const char *const *source_dirs; /* NULL-terminated */

@@ -35,10 +35,8 @@ struct writer {
 };
 
 static const char *const suffixes[] = {
-	[SPACE_USER] = "",
-	[SPACE_KERNEL] = "_[k]",
-	[SPACE_ANON] = "",
-	[SPACE_JIT] = "_[j]",
+	[SPACE_USER] = "",    [SPACE_KERNEL] = "_[k]", [SPACE_ANON] = "",
+	[SPACE_JIT] = "_[j]", [SPACE_UNSEEN] = "",
 };
 
 static struct map_entry *label_of(struct labels *labels, const char *name, const char *suffix)

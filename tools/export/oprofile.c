@@ -25,6 +25,8 @@ static const char *const omissions[NR_OMISSIONS] = {
 	[OMIT_LARGE_COUNT] = "an event's count was cut to 2147483647",
 	[OMIT_FAR_ARCS] = "arcs more than 4 GiB into an image were left out",
 	[OMIT_BRANCHES] = "branch records were left out",
+	[OMIT_UNSEEN] =
+		"time that was not sampled became samples in an anonymous range of that name",
 	[OMIT_EVENT_TYPE] =
 		"the original has no list with these events, so its heading will speak of the timer",
 };

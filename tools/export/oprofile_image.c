@@ -187,6 +187,7 @@ const struct old_image *old_image_of(struct old_images *images, const struct sym
 		return naming.image;
 	name_image(&naming);
 	images->omitted[OMIT_VDSO_NAMES] |= recorded->kind == DB_IMAGE_VDSO;
+	images->omitted[OMIT_UNSEEN] |= recorded->kind == DB_IMAGE_UNSEEN;
 	if (wanted.kind == SYM_JIT && !images->omitted[OMIT_JIT_NAMES] &&
 	    !sym_image_open(&generated, search, &wanted, NULL)) {
 		images->omitted[OMIT_JIT_NAMES] = true;

@@ -6,12 +6,13 @@
 #pragma once
 
 #include "libdb/buffer.h"
+#include "liboprofile/match.h"
 #include "tools/export/export.h"
 #include "tools/export/json.h"
 
-/* The first four are those of enum profile_space. */
+/* The first five are those of enum profile_space. */
 enum page_kind {
-	KIND_TASK = SPACE_JIT + 1,
+	KIND_TASK = SPACE_UNSEEN + 1,
 	KIND_MARK
 };
 
@@ -47,6 +48,8 @@ struct page_slice {
 
 struct page {
 	const struct export_job *job;
+	struct matcher matcher;	  /* with a baseline */
+	const char *renamed_task; /* the later name of the matcher's renamed program; or NULL */
 	struct numbering texts, functions, tasks, lines;
 	struct numbering series; /* events as pointers: the profile's, then the baseline's */
 	size_t own_series;	 /* how many are the profile's */

@@ -8,6 +8,8 @@
 /* The timeline has no room for more, and each costs space for every stack that it holds. */
 #define MAX_SLICES 300
 
+#define COMM_LENGTH 15 /* what Linux keeps of a program's name */
+
 /* One profile on its way into the page. */
 struct gatherer {
 	struct page *page;
@@ -39,6 +41,14 @@ static char *lasting_name(const struct profile_image *image)
 	return or_die(generated && process ? strndup(name, process - name) : strdup(name));
 }
 
+static const void *match_key(struct page *page, const struct profile_symbol *symbol)
+{
+	const struct match *match = matcher_find(&page->matcher, symbol);
+
+	symbol = match->symbols[1] ?: match->symbols[0];
+	return function_key(page, match->function, match->image, symbol->image->space, "");
+}
+
 static const void *symbol_key(struct page *page, const struct profile_symbol *symbol)
 {
 	bool by_offset = symbol->naming == NAMING_STRIPPED || symbol->naming == NAMING_UNAVAILABLE;
@@ -46,13 +56,34 @@ static const void *symbol_key(struct page *page, const struct profile_symbol *sy
 
 	if (profile_is_mark(symbol))
 		return function_key(page, symbol->name, "", KIND_MARK, "");
+	if (page->job->baseline)
+		return match_key(page, symbol);
 	return function_key(page, symbol->naming == NAMING_ANON ? image : symbol->name, image,
 			    symbol->image->space, by_offset ? symbol->image->build : "");
 }
 
+static bool is_task_of(const char *program, const char *comm)
+{
+	return !strncmp(profile_short_name(program), comm, COMM_LENGTH);
+}
+
+/* The task of a program that was renamed gets the name that it has in the later run. */
+static const char *task_name(const struct gatherer *gatherer, const char *comm)
+{
+	const struct page *page = gatherer->page;
+	const char *const *renamed = page->matcher.renamed;
+
+	if (page->renamed_task && gatherer->profile == page->job->baseline &&
+	    is_task_of(renamed[0], comm))
+		return page->renamed_task;
+	return comm;
+}
+
 static const void *label_task(void *context, const char *comm)
 {
-	return function_key(((struct gatherer *)context)->page, comm, "", KIND_TASK, "");
+	struct gatherer *gatherer = context;
+
+	return function_key(gatherer->page, task_name(gatherer, comm), "", KIND_TASK, "");
 }
 
 static const void *label_function(void *context, const struct profile_stack *stack UNUSED,
@@ -91,7 +122,8 @@ static void add_count(void *context, const struct profile_stack *stack, u32 node
 {
 	struct gatherer *gatherer = context;
 	struct page *page = gatherer->page;
-	struct page_task task = { number_of_text(&page->texts, stack->comm), stack->tgid };
+	struct page_task task = { number_of_text(&page->texts, task_name(gatherer, stack->comm)),
+				  stack->tgid };
 	struct page_count count = {
 		.node = node,
 		.line = line_of(gatherer, stack),
@@ -170,12 +202,26 @@ static u32 *cut_slices(struct page *page, const struct profile *profile)
 	return slices;
 }
 
+static void match_baseline(struct page *page)
+{
+	const struct profile *profile = page->job->profile;
+
+	check_memory(matcher_init(&page->matcher, page->job->baseline, profile));
+	check_memory(matcher_join_renamed(&page->matcher));
+	vec_for_each(stack, &profile->stacks)
+		if ((*stack)->executable == page->matcher.renamed[1] &&
+		    is_task_of((*stack)->executable, (*stack)->comm))
+			page->renamed_task = (*stack)->comm;
+}
+
 void page_gather(struct page *page, const struct export_job *job)
 {
 	AUTO_FREE u32 *slices = NULL;
 
 	*page = (struct page){ .job = job };
 	number_of_text(&page->texts, "");
+	if (job->baseline)
+		match_baseline(page);
 	slices = cut_slices(page, job->profile);
 	add_profile(page, job->profile, slices);
 	page->own_series = page->series.keys.count;
@@ -190,6 +236,7 @@ void page_clear(struct page *page)
 
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
 		numbering_clear(all[i]);
+	matcher_clear(&page->matcher);
 	vec_free(&page->places);
 	vec_free(&page->slices);
 	trie_clear(&page->nodes);

@@ -3,6 +3,7 @@
  * Packs a page's data: JSON for what is small, a NUL, then tables of LEB128 numbers. A table is
  * its length and then its columns, one after the other, since like numbers deflate best together.
  */
+#include "liboprofile/missing.h"
 #include "libutil/sort.h"
 #include "tools/accounts.h"
 #include "tools/export/page.h"
@@ -13,6 +14,28 @@ static struct json_object *json_count(u64 count)
 	return json_object_new_uint64(count);
 }
 
+/* As costs. All are 0 for an event that is not compared. */
+static struct json_object *describe_missing(const struct page *page, size_t number)
+{
+	const struct profile_event *event = numbered_pointer(&page->series, number);
+	struct run runs[] = { { .profile = page->job->baseline },
+			      { .profile = page->job->profile } };
+	struct json_object *object = or_die(json_object_new_object());
+	size_t side = number < page->own_series;
+	struct missing missing = { 0 };
+	double period;
+
+	runs[side].event = event;
+	runs[!side].event = page->job->baseline ? same_event(runs[!side].profile, event) : NULL;
+	if (runs[!side].event)
+		missing = missing_from(runs, side);
+	period = run_period(&runs[side]);
+	json_set(object, "ofTotal", json_object_new_double(missing_from_total(&missing) * period));
+	json_set(object, "ofFunction", json_object_new_double(missing_from_row(&missing) * period));
+	json_set(object, "likely", json_object_new_double(missing.likely * period));
+	return object;
+}
+
 static struct json_object *describe_series(const struct page *page, size_t number)
 {
 	const struct profile_event *event = numbered_pointer(&page->series, number);
@@ -21,9 +44,10 @@ static struct json_object *describe_series(const struct page *page, size_t numbe
 	json_set(object, "name", json_name(event->name));
 	json_set(object, "unitMask", json_count(event->unit_mask));
 	json_set(object, "period", json_count(cost_of(event, 1)));
-	json_set(object, "time", json_object_new_boolean(counts_time(event)));
+	json_set(object, "time", json_object_new_boolean(profile_counts_time(event)));
 	json_set(object, "summed", json_object_new_boolean(event->role == DB_SUMMED));
 	json_set(object, "baseline", json_object_new_boolean(number >= page->own_series));
+	json_set(object, "missing", describe_missing(page, number));
 	return object;
 }
 
@@ -51,6 +75,16 @@ static struct json_object *list_warnings(const struct profile *profile)
 	return list;
 }
 
+static struct json_object *list_notes(const struct profile *profile)
+{
+	CLEANUP(notes_free) note_list notes = notes_of_coverage(profile);
+	struct json_object *list = or_die(json_object_new_array());
+
+	vec_for_each(note, &notes)
+		json_push(list, json_name(*note));
+	return list;
+}
+
 static struct json_object *describe_recording(const struct profile *profile)
 {
 	struct json_object *object = or_die(json_object_new_object());
@@ -71,6 +105,7 @@ static struct json_object *describe_recording(const struct profile *profile)
 	json_set(object, "lost", json_count(profile->accounts.lost));
 	json_set(object, "accounts", json_object_new_string(or_die(accounts)));
 	json_set(object, "warnings", list_warnings(profile));
+	json_set(object, "notes", list_notes(profile));
 	return object;
 }
 

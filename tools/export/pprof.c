@@ -215,8 +215,8 @@ static Pprof__ValueType emit_types(struct writer *writer, const struct profile_e
 	check_memory(asprintf(&prefixed, "%s_samples", label) < 0);
 	samples.type = text_index(writer, alone ? "samples" : prefixed);
 	samples.unit = text_index(writer, "count");
-	cost.type = text_index(writer, alone && counts_time(event) ? "cpu" : label);
-	cost.unit = text_index(writer, counts_time(event) ? "nanoseconds" : "count");
+	cost.type = text_index(writer, alone && profile_counts_time(event) ? "cpu" : label);
+	cost.unit = text_index(writer, profile_counts_time(event) ? "nanoseconds" : "count");
 	EMIT(writer, sample_type, &samples);
 	EMIT(writer, sample_type, &cost);
 	return cost;
@@ -279,6 +279,8 @@ void write_pprof(FILE *out, const struct export_job *job)
 	number_events(&writer.events, profile);
 	text_index(&writer, "");
 	emit_header(&writer);
+	vec_for_each(note, &job->notes)
+		EMIT(&writer, comment, text_index(&writer, *note));
 	map_program_first(&writer);
 	for (size_t i = 0; i < profile->stacks.count; i++) {
 		emit_sample(&writer, profile->stacks.items[i]);

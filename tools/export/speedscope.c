@@ -60,7 +60,8 @@ static void print_profile(struct writer *writer, const struct profile_event *eve
 
 	print_value(out, "{\"type\":\"sampled\",\"name\":", json_name(label));
 	fprintf(out, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRId64 ",\"samples\":[",
-		counts_time(event) ? "nanoseconds" : "none", cost_of(event, event->selected));
+		profile_counts_time(event) ? "nanoseconds" : "none",
+		cost_of(event, event->selected));
 	vec_for_each(stack, stacks) {
 		if ((*stack)->event != event)
 			continue;
@@ -87,14 +88,31 @@ static struct json_object *describe(const struct frame *frame)
 	return object;
 }
 
+/* The format has no comments, but speedscope shows the file's name. Returns a new string. */
+static char *name_with_notes(const struct export_job *job)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = or_die(open_memstream(&text, &size));
+
+	fputs(job->title, out);
+	vec_for_each(note, &job->notes)
+		fprintf(out, ". %s", *note);
+	if (job->profile->accounts.lost)
+		fprintf(out, ". %" PRIu64 " samples were lost", job->profile->accounts.lost);
+	fclose(out);
+	return or_die(text);
+}
+
 void write_speedscope(FILE *out, const struct export_job *job)
 {
 	CLEANUP(numbering_clear) struct numbering events = { 0 };
 	struct writer writer = { .out = out, .profile = job->profile };
+	AUTO_FREE char *name = name_with_notes(job);
 
 	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",", out);
-	print_value(out, "\"exporter\":\"opexport " OPROFILE_VERSION "\",\"name\":",
-		    json_name(job->title));
+	print_value(out,
+		    "\"exporter\":\"opexport " OPROFILE_VERSION "\",\"name\":", json_name(name));
 	fputs(",\n\"profiles\":[", out);
 	number_events(&events, job->profile);
 	for (size_t i = 0; i < events.keys.count; i++) {

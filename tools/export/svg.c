@@ -27,6 +27,7 @@ static const struct paint {
 	[SPACE_KERNEL] = { "kernel", { 122, 172, 240 }, { 160, 210, 246 } },
 	[SPACE_ANON] = { "anonymous", { 196, 170, 236 }, { 216, 196, 244 } },
 	[SPACE_JIT] = { "JIT", { 116, 204, 146 }, { 176, 226, 140 } },
+	[SPACE_UNSEEN] = { "unsampled", { 176, 180, 188 }, { 176, 180, 188 } },
 };
 
 struct box {
@@ -128,7 +129,7 @@ static void print_box(FILE *out, const struct graph *graph, const struct box *bo
 
 	fputs("<g><title>", out);
 	print_text(out, box->name, SIZE_MAX);
-	if (is_code) {
+	if (is_code && !profile_is_unseen(box->symbol)) {
 		fputs(" in ", out);
 		print_text(out, profile_short_name(box->symbol->image->name), SIZE_MAX);
 	}
@@ -148,13 +149,16 @@ static void print_box(FILE *out, const struct graph *graph, const struct box *bo
 static void print_heading(FILE *out, const struct export_job *job, u64 total)
 {
 	const struct profile *profile = job->profile;
-	u64 truncated = 0;
+	u64 truncated = 0, unseen = 0;
 
-	vec_for_each(stack, &profile->stacks)
+	vec_for_each(stack, &profile->stacks) {
 		truncated += profile_truncated(*stack) ? (*stack)->count : 0;
+		unseen += profile_is_unseen((*stack)->symbol) ? (*stack)->count : 0;
+	}
 	fprintf(out, "<text x=\"%d\" y=\"24\" font-size=\"16\" font-weight=\"bold\">", MARGIN);
 	print_text(out, job->title, 80);
-	fprintf(out, "</text>\n<text x=\"%d\" y=\"43\">%" PRIu64 " samples of ", MARGIN, total);
+	fprintf(out, "</text>\n<text x=\"%d\" y=\"43\">%" PRIu64 " samples of ", MARGIN,
+		total - unseen);
 	print_text(out, profile->stacks.items[0]->event->name, 60);
 	fprintf(out, ", %" PRIu64 " with truncated stacks; %" PRIu64 " lost</text>\n", truncated,
 		profile->accounts.lost);
@@ -165,6 +169,11 @@ static void print_heading(FILE *out, const struct export_job *job, u64 total)
 		print_rectangle(out, x, 31, 78, &paints[i], 128);
 		fprintf(out, "<text x=\"%.1f\" y=\"43\">%s</text>\n", x + 5, paints[i].meaning);
 	}
+	for (size_t i = 0; i < job->notes.count; i++) {
+		fprintf(out, "<text x=\"%d\" y=\"%zu\" fill=\"#a33\">", MARGIN, 43 + (i + 1) * ROW);
+		print_text(out, job->notes.items[i], (WIDTH - 2 * MARGIN) / LETTER);
+		fputs("</text>\n", out);
+	}
 }
 
 void write_svg(FILE *out, const struct export_job *job)
@@ -172,7 +181,7 @@ void write_svg(FILE *out, const struct export_job *job)
 	struct tree_view view = { .nr_columns = 1, .task = label_task, .function = label_function };
 	struct box root = { .node = TRIE_ROOT, .name = "all" };
 	struct graph graph = { 0 };
-	u32 rows, height;
+	u32 top = HEADING + job->notes.count * ROW, rows, height;
 
 	check_memory(tree_build(&graph.tree, job->profile, &view));
 	root.count = *tree_totals(&graph.tree, TRIE_ROOT);
@@ -181,7 +190,7 @@ void write_svg(FILE *out, const struct export_job *job)
 	for (size_t i = 0; i < graph.boxes.count; i++)
 		add_children(&graph, graph.boxes.items[i]);
 	rows = graph.boxes.items[graph.boxes.count - 1].depth + 1;
-	height = HEADING + rows * ROW + MARGIN;
+	height = top + rows * ROW + MARGIN;
 
 	fprintf(out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -191,7 +200,7 @@ void write_svg(FILE *out, const struct export_job *job)
 		WIDTH, height, WIDTH, height);
 	print_heading(out, job, root.count);
 	vec_for_each(box, &graph.boxes)
-		print_box(out, &graph, box, HEADING + box->depth * ROW);
+		print_box(out, &graph, box, top + box->depth * ROW);
 	fputs("</svg>\n", out);
 	tree_clear(&graph.tree);
 	vec_free(&graph.boxes);

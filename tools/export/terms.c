@@ -44,6 +44,16 @@ void number_events(struct numbering *events, const struct profile *profile)
 			number_of_pointer(events, *event);
 }
 
+const struct profile_event *same_event(const struct profile *profile,
+				       const struct profile_event *event)
+{
+	vec_for_each(other, &profile->events)
+		if ((*other)->selected && !strcmp((*other)->name, event->name) &&
+		    (*other)->unit_mask == event->unit_mask)
+			return *other;
+	return NULL;
+}
+
 char *event_label(const struct profile *profile, const struct profile_event *event)
 {
 	bool other_period = false, other_mask = false;
@@ -65,12 +75,6 @@ char *event_label(const struct profile *profile, const struct profile_event *eve
 		fprintf(out, "_%#x", event->unit_mask);
 	fclose(out);
 	return or_die(text);
-}
-
-bool counts_time(const struct profile_event *event)
-{
-	/* The original's timer ran at the kernel's tick, and has no period. */
-	return event->count && !strcmp(event->name, "TIMER");
 }
 
 s64 cost_of(const struct profile_event *event, u64 count)

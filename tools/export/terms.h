@@ -39,11 +39,12 @@ char *printable(const char *name);
 /* Numbers the events that have samples, as pointers. */
 void number_events(struct numbering *events, const struct profile *profile);
 
+/* The one of @profile that has samples, and the name and unit mask of @event; or NULL. */
+const struct profile_event *same_event(const struct profile *profile,
+				       const struct profile_event *event);
+
 /* A new string, one word: the event's name, and what tells it from the others that have samples. */
 char *event_label(const struct profile *profile, const struct profile_event *event);
-
-/* Whether its period is in nanoseconds, and not a number of occurrences. */
-bool counts_time(const struct profile_event *event);
 
 /* What the samples stand for: their count times the period, at most INT64_MAX. */
 s64 cost_of(const struct profile_event *event, u64 count);

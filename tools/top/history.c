@@ -60,7 +60,7 @@ static void keep_retired(struct history *history)
 static void add_slice(struct history *history, const struct profile *news, u64 began_ns)
 {
 	struct slice slice = { began_ns, history->read_ns, news->accounts.taken,
-			       .lost = news->accounts.lost };
+			       .lost = news->accounts.lost, .unseen_ns = news->accounts.unseen_ns };
 	size_t nr_frames = news->frames.nodes.count, old = 0;
 
 	if (vec_reserve(&slice.stacks, news->stacks.count + 1) ||
@@ -88,7 +88,8 @@ int history_read(struct history *history)
 		return ret;
 	began_ns = TAKE_AND_SET(history->read_ns, now);
 	error_describe(&history->notice, 0, "%s", news->damage.count ? *news->damage.items : "");
-	if (follow_saw_recorder(history->follow) || news->accounts.taken) {
+	if (follow_saw_recorder(history->follow) || news->accounts.taken ||
+	    news->accounts.unseen_ns) {
 		history->saw_recorder = true;
 		add_slice(history, news, began_ns);
 	}

@@ -7,7 +7,7 @@
 /* Slices may come from different profiles, so their symbols and events compare by name. */
 struct slice {
 	u64 began_ns, ended_ns; /* CLOCK_MONOTONIC */
-	u64 taken, lost;
+	u64 taken, lost, unseen_ns;
 	VEC(struct profile_stack) stacks;
 	struct trie frames;	 /* only its nodes, whose labels are symbols */
 	struct profile *retired; /* what earlier slices point into; it goes with this one */

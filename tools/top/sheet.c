@@ -5,12 +5,15 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+#include "liboprofile/coverage.h"
 #include "liboprofile/intern.h"
 #include "libutil/clock.h"
 #include "libutil/command.h"
 #include "libutil/sort.h"
 #include "libutil/text.h"
 #include "tools/format.h"
+
+#define LEAST_UNSEEN_NS (10 * NSEC_PER_MSEC) /* that the heading tells of */
 
 const char *const view_names[NR_VIEWS] = { "function", "image",	  "process",
 					   "event",    "callers", "lines" };
@@ -189,23 +192,35 @@ static char *describe_recorder(const struct history *history, const struct view 
 			 follow_path(history->follow) ?: query->session_dir ?: session_default_dir());
 }
 
+/* Of the event that is shown. */
+struct totals {
+	const struct profile_event *event; /* NULL if the window has nothing of it */
+	u64 samples;
+};
+
 static char *describe_samples(const struct window *window, const struct view *view,
-			      const char *event, u64 count)
+			      const char *event, struct totals totals)
 {
+	const char *modes = totals.event ? coverage_modes(totals.event) : NULL;
 	double seconds = (double)window->length_ns / NSEC_PER_SEC;
 	AUTO_FREE char *text = NULL;
-	u64 taken = 0, lost = 0;
+	u64 count = totals.samples, taken = 0, lost = 0, unseen_ns = 0;
 	size_t size;
 	FILE *out = or_die(open_memstream(&text, &size));
 
 	for (const struct slice *slice = window->first; slice != window->end; slice++) {
 		taken += slice->taken;
 		lost += slice->lost;
+		unseen_ns += slice->unseen_ns;
 	}
 	fprintf(out, "%" PRIu64 " %s%ssamples in %.1f s, %.0f/s; %" PRIu64 " lost", count, event,
 		*event ? " " : "", seconds, count ? count / seconds : 0, lost);
 	if (lost)
 		fprintf(out, " (%.1f%%)", 100.0 * lost / taken);
+	if (modes)
+		fprintf(out, "; %s", modes);
+	if (unseen_ns >= LEAST_UNSEEN_NS)
+		fprintf(out, "; %.2f s not sampled", (double)unseen_ns / NSEC_PER_SEC);
 	fprintf(out, "; window %g s", (double)view->window_ns / NSEC_PER_SEC);
 	for (enum view_kind kind = VIEW_IMAGES; kind < VIEW_EVENTS; kind++)
 		if (view->only[kind].chosen)
@@ -257,6 +272,7 @@ void sheet_build(struct sheet *sheet, const struct history *history, const struc
 {
 	struct window window = history_window(history, view->window_ns);
 	struct subject event = choose_event(&window, view);
+	struct totals totals = { 0 };
 	hit_list hits = { 0 };
 	const char *notice;
 
@@ -265,15 +281,18 @@ void sheet_build(struct sheet *sheet, const struct history *history, const struc
 	{
 		bool counts = is_of(&event, VIEW_EVENTS, stack);
 
-		if (counts)
+		if (counts) {
+			totals.event = stack->event;
+			totals.samples += profile_is_unseen(stack->symbol) ? 0 : stack->count;
 			sheet->total = db_sum(sheet->total, stack->count);
+		}
 		if ((counts || view->kind == VIEW_EVENTS) && is_wanted(view, stack) &&
 		    vec_push(&hits, (struct hit){ slice, stack }))
 			die("out of memory");
 	}
 	notice = notice_for(history, &hits);
 	sheet->header[0] = describe_recorder(history, view, query);
-	sheet->header[1] = describe_samples(&window, view, event.title, sheet->total);
+	sheet->header[1] = describe_samples(&window, view, event.title, totals);
 	sheet->header[2] = notice ? sheet_text("%s", notice) : NULL;
 	add_rows(sheet, view, &hits, query);
 	vec_free(&hits);

@@ -8,6 +8,8 @@
 
 #define FUNCTIONS 200
 #define PAIRS 200
+#define EDITED_PAIRS 100
+#define TAIL 40
 
 struct side {
 	struct profile profile;
@@ -23,8 +25,8 @@ static struct changes changes;
 static void begin(u64 period_before, u64 period_after)
 {
 	changes_clear(&changes);
-	before = (struct side){ .event.count = period_before };
-	after = (struct side){ .event.count = period_after };
+	before = (struct side){ .event = { .name = "TIMER", .count = period_before } };
+	after = (struct side){ .event = { .name = "TIMER", .count = period_after } };
 }
 
 static struct profile_symbol *add(struct side *side, const char *image, const char *name, u64 count)
@@ -35,6 +37,8 @@ static struct profile_symbol *add(struct side *side, const char *image, const ch
 	side->profile.images.items = side->image_list;
 	side->profile.stacks.items = side->stack_list;
 	side->images[i].name = image;
+	side->images[i].space = strncmp(image, "jit", 3) ? SPACE_USER : SPACE_JIT;
+	side->event.selected = side->event.stored = side->profile.accounts.stored += count;
 	side->symbols[i] = (struct profile_symbol){ .image = &side->images[i], .name = name };
 	side->stacks[i] = (struct profile_stack){ .symbol = &side->symbols[i],
 						  .event = &side->event,
@@ -52,7 +56,8 @@ static size_t compare(double min_effect)
 	assert_int_equal(changes_build(&changes, &before.profile, &after.profile, min_effect), 0);
 	marked = changes.total.verdict != VERDICT_NONE;
 	vec_for_each(change, &changes.functions)
-		marked += (*change)->verdict != VERDICT_NONE;
+		marked +=
+			(*change)->verdict == VERDICT_BETTER || (*change)->verdict == VERDICT_WORSE;
 	return marked;
 }
 
@@ -127,11 +132,11 @@ static void runs_of_one_program_are_rarely_marked(void **state UNUSED)
 static void an_interval_has_the_width_of_its_bound(void **state UNUSED)
 {
 	/* For large equal counts: exp(sqrt(2 ln 40) * sqrt(2 / n)). From 0: 40^(1/n) - 1. */
-	assert_float_equal(ratio_of_counts(1000000, 1000000, 1).high, 1.003849, 1e-5);
-	assert_float_equal(ratio_of_counts(1000000, 1000000, 1).low, 1 / 1.003849, 1e-5);
-	assert_float_equal(ratio_of_counts(10, 0, 1).high, 0.446126, 1e-5);
-	assert_true(ratio_of_counts(10, 0, 1).low == 0);
-	assert_true(isinf(ratio_of_counts(0, 10, 1).high));
+	assert_float_equal(ratio_at_most(1000000, 1000000, 1), 1.003849, 1e-5);
+	assert_float_equal(ratio_at_least(1000000, 1000000, 1), 1 / 1.003849, 1e-5);
+	assert_float_equal(ratio_at_most(10, 0, 1), 0.446126, 1e-5);
+	assert_true(ratio_at_least(10, 0, 1) == 0);
+	assert_true(isinf(ratio_at_most(0, 10, 1)));
 }
 
 static void functions_match_across_builds(void **state UNUSED)
@@ -145,7 +150,20 @@ static void functions_match_across_builds(void **state UNUSED)
 		{ "/l", "a::b::h0123456789abcdef", "/l", "a::b::hfedcba9876543210" },
 		{ "/l", "pkg.coldStart", "/l", "pkg.coldStart" },
 		{ "/l", "pkg.coldEnd", "/l", "pkg.coldEnd" },
+		{ "/l", "main::$_0::operator()", "/l", "main::$_1::operator()" },
+		{ "/l", "f()::{lambda(int)#1}::operator()", "/l",
+		  "f()::{lambda(int)#12}::operator()" },
+		{ "/l", "main.run.func1.2", "/l", "main.run.func3.1" },
+		{ "/l", "k::f::{closure#0}", "/l", "k::f::{closure#1}" },
+		{ "/l", "solve._omp_fn.0", "/l", "solve._omp_fn.4" },
+		{ "/l", "crc32", "/libcrc.so", "crc32" },
+		{ "/l", "crc64", "/l", "crc64" },
 		{ "jit (tgid:1)", "JS:f", "jit (tgid:22)", "JS:f" },
+		{ "jit (tgid:1)", "JS:~g /a/x.js:10:5", "jit (tgid:22)", "JS:*g /a/x.js:12:3" },
+		{ "jit (tgid:1)", "py::h:/ci/1/x.py", "jit (tgid:22)", "py::h:/ci/2/x.py" },
+		{ "jit (tgid:1)", "A$$Lambda$7/0x00007f10c0.run", "jit (tgid:22)",
+		  "A$$Lambda$9/0x00007fe2a8.run" },
+		{ "jit (tgid:1)", "A.lambda$main$0", "jit (tgid:22)", "A.lambda$main$1" },
 	};
 
 	begin(1, 1);
@@ -171,6 +189,117 @@ static void addresses_match_only_in_one_build(void **state UNUSED)
 	}
 }
 
+static void lambdas_that_swap_their_numbers_are_unchanged(void **state UNUSED)
+{
+	begin(1, 1);
+	add(&before, "/p", "main.func1", 3000);
+	add(&before, "/p", "main.func2", 100);
+	add(&after, "/p", "main.func1", 100);
+	add(&after, "/p", "main.func2", 3000);
+	assert_int_equal(compare(0), 0);
+}
+
+/* The mean samples of the functions "a" to "d" in each run. */
+struct edit {
+	const char *what;
+	double means[2][4];
+	bool is_slower;
+};
+
+static const struct edit edits[] = {
+	{ "renamed", { { 600 }, { 0, 600 } }, false },
+	{ "renamed, and barely sampled", { { 14 }, { 0, 14 } }, false },
+	{ "split in two new ones", { { 600 }, { 0, 300, 300 } }, false },
+	{ "split in half", { { 600 }, { 300, 300 } }, false },
+	{ "a small part split off", { { 900 }, { 850, 50 } }, false },
+	{ "merged", { { 300, 300 }, { 0, 0, 600 } }, false },
+	{ "inlined", { { 500, 20 }, { 0, 520 } }, false },
+	{ "one split and another inlined", { { 600, 0, 300, 50 }, { 300, 300, 0, 350 } }, false },
+	{ "renamed and slower", { { 400 }, { 0, 750 } }, true },
+	{ "a new function", { { 600 }, { 600, 350 } }, true },
+	{ "inlined and slower", { { 300, 100 }, { 0, 750 } }, true },
+	{ "one renamed and another slower", { { 300, 0, 300 }, { 0, 300, 700 } }, true },
+	{ "one slower and another faster", { { 300, 600 }, { 600, 300 } }, true },
+};
+
+/* Beside a tail of functions whose code is unchanged, of which many are in one run by chance. */
+static void simulate(struct side *side, const double *means, double kept, u64 *seed)
+{
+	static const char *const edited[] = { "a", "b", "c", "d" };
+	static char names[TAIL][16];
+
+	for (size_t i = 0; i < ARRAY_SIZE(edited) + TAIL; i++) {
+		bool in_tail = i < TAIL;
+		double mean = in_tail ? 200.0 / (double)(i * i + 1) + 0.5 : means[i - TAIL];
+		u64 count = poisson(seed, mean * (in_tail ? 1 : kept));
+
+		if (in_tail)
+			snprintf(names[i], sizeof(names[i]), "f%zu", i);
+		else
+			side->profile.accounts.lost += poisson(seed, mean * (1 - kept));
+		if (count)
+			add(side, "/p", in_tail ? names[i] : edited[i - TAIL], count)->size =
+				in_tail ? 1 : 1 + (side == &after);
+	}
+}
+
+static bool has_worse_function(void)
+{
+	vec_for_each(change, &changes.functions)
+		if ((*change)->verdict == VERDICT_WORSE)
+			return true;
+	return false;
+}
+
+static void moved_code_is_rarely_marked_and_slower_code_nearly_always(void **state UNUSED)
+{
+	u64 seed = 2;
+
+	for (const struct edit *edit = edits; edit < edits + ARRAY_SIZE(edits); edit++) {
+		size_t wrong = 0;
+
+		for (int pair = 0; pair < EDITED_PAIRS; pair++) {
+			size_t marked;
+
+			begin(1, 1);
+			simulate(&before, edit->means[0], 1, &seed);
+			simulate(&after, edit->means[1], 1, &seed);
+			marked = compare(edit->is_slower ? 0.1 : 0);
+			wrong += edit->is_slower ? !has_worse_function() : marked > 0;
+		}
+		print_message("%s: %zu of %d wrong\n", edit->what, wrong, EDITED_PAIRS);
+		assert_in_range(wrong, 0, EDITED_PAIRS / 20);
+	}
+}
+
+static bool holds(const struct change *change, double truth)
+{
+	return change->ratio.low <= truth && truth <= change->ratio.high;
+}
+
+/* The hardest case: all that is lost belongs to one function. */
+static void intervals_hold_whichever_samples_are_lost(void **state UNUSED)
+{
+	static const double means[4] = { 900 };
+	size_t wrong = 0;
+	u64 seed = 3;
+
+	for (int pair = 0; pair < PAIRS; pair++) {
+		double kept = (pair / 2 % 10) / 10.0;
+		bool all_hold;
+
+		begin(1, 1);
+		simulate(&before, means, pair % 2 ? kept : 1, &seed);
+		simulate(&after, means, pair % 2 ? 1 : kept, &seed);
+		compare(0);
+		all_hold = holds(&changes.total, 1);
+		vec_for_each(change, &changes.functions)
+			all_hold = all_hold && holds(*change, 1);
+		wrong += !all_hold;
+	}
+	assert_in_range(wrong, 0, PAIRS / 20 - 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -180,6 +309,9 @@ int main(void)
 		cmocka_unit_test(an_interval_has_the_width_of_its_bound),
 		cmocka_unit_test(functions_match_across_builds),
 		cmocka_unit_test(addresses_match_only_in_one_build),
+		cmocka_unit_test(lambdas_that_swap_their_numbers_are_unchanged),
+		cmocka_unit_test(moved_code_is_rarely_marked_and_slower_code_nearly_always),
+		cmocka_unit_test(intervals_hold_whichever_samples_are_lost),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

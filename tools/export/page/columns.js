@@ -75,19 +75,23 @@ function shareColumn(title, costs, whole) {
 /**
  * Sorted by the size of the change, whichever way it went.
  * @param {string} title
- * @param {Float64Array} now by row
+ * @param {Float64Array} now by function
  * @param {Float64Array} before
- * @param {Series} event
+ * @param {Profile} profile
+ * @param {Tally} tally
  * @returns {Column}
  */
-function changeColumn(title, now, before, event) {
+function changeColumn(title, now, before, { functions }, tally) {
+	const { event } = tally;
+
 	return {
 		title,
 		className: 'number',
 		key: row => Math.abs(now[row] - before[row]),
 		cell: row => {
 			const change = now[row] - before[row];
-			const way = change > 0 ? 'more' : change < 0 ? 'less' : 'faint';
+			const sure = sureChange(tally, functions[row].kind, change);
+			const way = sure > 0 ? 'more' : sure < 0 ? 'less' : 'faint';
 
 			return Object.assign(make('td', `number ${way}`, formatChange(change, event)),
 				{ title: formatComparison(now[row], before[row], event) });

@@ -10,6 +10,12 @@
  * @property {boolean} time whether the period is in nanoseconds
  * @property {boolean} summed whether its counts are amounts that samples carried
  * @property {boolean} baseline
+ * @property {Missing} missing
+ *
+ * @typedef {object} Missing The cost that one side of a comparison has in no frame.
+ * @property {number} ofTotal at most
+ * @property {number} ofFunction at most, of any one
+ * @property {number} likely of the total
  *
  * @typedef {object} Recording
  * @property {string} name
@@ -19,6 +25,7 @@
  * @property {number} lost
  * @property {string} accounts
  * @property {string[]} warnings
+ * @property {string[]} notes what it does not cover
  *
  * @typedef {{start: number, end: number, duration: number, lost: number}} Slice In nanoseconds.
  * @typedef {{doubt?: string, lines: Record<number, string>}} Source
@@ -49,7 +56,7 @@
  */
 
 /* As enum page_kind numbers them. */
-const KINDS = ['user', 'kernel', 'anonymous', 'jit', 'task', 'mark'];
+const KINDS = ['user', 'kernel', 'anonymous', 'jit', 'unseen', 'task', 'mark'];
 const CODE_KINDS = KINDS.slice(0, KINDS.indexOf('task'));
 
 /* The tgid of a task that was not recorded by itself. */

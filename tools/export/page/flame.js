@@ -161,14 +161,15 @@ class FlameGraph {
 	coloursOf(palette, { frame, rest }) {
 		const matched = this.matches && this.matches[frame.fn];
 		const ink = palette.get('frame-ink');
+		const { tally, profile } = this.tree, fn = profile.functions[frame.fn];
 
 		if (matched && !rest)
 			return [palette.get('match'), ink];
 		if (rest || this.matches || frame.depth < this.zoomed.depth)
 			return [palette.get('muted'), palette.get('faint')];
-		if (this.tree.tally.before)
-			return [palette.ofChange(frame), ink];
-		return [palette.ofFunction(this.tree.profile.functions[frame.fn]), ink];
+		if (!tally.before)
+			return [palette.ofFunction(fn), ink];
+		return [palette.ofChange(frame, sureChange(tally, fn.kind, frame.now - frame.before)), ink];
 	}
 
 	/**

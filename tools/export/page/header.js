@@ -7,20 +7,29 @@ const TOLERATED_LOSS = 0.001;
 const TOLERATED_TRUNCATION = 0.01;
 
 /** @type {Record<string, string>} */
-const KIND_NAMES = { user: 'User', kernel: 'Kernel', anonymous: 'Anonymous', jit: 'JIT' };
+const KIND_NAMES = {
+	user: 'User', kernel: 'Kernel', anonymous: 'Anonymous', jit: 'JIT', unseen: 'Not sampled',
+};
 
 /**
  * @param {Profile} profile
  * @param {Choice} choice
  * @param {Tally} tally
  */
-function showSummary({ recording, baseline, slices }, { range }, { now, before, event }) {
+function showSummary({ recording, baseline, slices }, { range, comm }, { now, before, event }) {
 	const unit = event.time ? 'of CPU time' : event.name;
 	const parts = event.summed ? [] : [`${formatCount(now.samples)} samples`];
 
 	if (before && baseline) {
-		parts.push(`${formatComparison(now.total[0], before.total[0], event)} ${unit}`,
+		/* What is missing belongs to no one process. */
+		const [later, earlier] = [now, before].map(({ total, missing }) =>
+			total[0] + (comm === null ? missing.likely : 0));
+
+		parts.push(`${formatComparison(later, earlier, event)} ${unit}`,
 			`against ${baseline.name}`);
+		for (const [when, { missing }] of Object.entries({ now, before }))
+			if (missing.ofTotal)
+				parts.push(`up to ${formatCost(missing.ofTotal, event)} in no frame ${when}`);
 	} else {
 		parts.push(`${formatCost(now.total[0], event)} ${unit}`);
 		if (range)
@@ -58,6 +67,18 @@ function showNotices({ recording, baseline, functions }, { now, before }) {
 	]);
 }
 
+/**
+ * In view without a click, since every figure on the page depends on it.
+ * @param {Profile} profile
+ */
+function showCoverage({ recording, baseline }) {
+	const earlier = baseline ? baseline.notes.filter(note => !recording.notes.includes(note)) : [];
+	const notes = [...recording.notes, ...earlier.map(note => `Before: ${note}`)];
+
+	byId('coverage').hidden = !notes.length;
+	byId('coverage').textContent = notes.join(' · ');
+}
+
 /** @param {Profile} profile */
 function showAccounts({ recording, baseline }) {
 	fill(byId('accounts'), (baseline ? [recording, baseline] : [recording]).flatMap(each => [
@@ -76,7 +97,7 @@ function showLegend({ functions }, { now, before }) {
 		make('li', '', swatch(colour), text);
 
 	if (before) {
-		fill(byId('legend'), [item('more', 'Costs more'), item('plain', 'Same'),
+		fill(byId('legend'), [item('more', 'Costs more'), item('plain', 'Same, or in doubt'),
 			item('less', 'Costs less'), make('li', '', 'Width: both sessions together')]);
 		return;
 	}

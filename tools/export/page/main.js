@@ -25,6 +25,7 @@ class ProfilePage {
 		document.title = `${profile.title} · OProfile`;
 		byId('title').textContent = profile.title;
 		byId('compare').hidden = byId('compare-help').hidden = !profile.baseline;
+		showCoverage(profile);
 		showAccounts(profile);
 		offer('event', events, event => this.choose({ event }));
 		offer('process', listProcesses(profile), process => this.choose(process));

@@ -46,9 +46,12 @@ class Palette {
 		return this.mix(kind, `${kind}-far`, (hash >>> 24) / 255);
 	}
 
-	/** @param {Frame} frame */
-	ofChange({ now, before }) {
-		const change = Math.abs(now - before) / Math.max(now, before);
+	/**
+	 * @param {Frame} frame
+	 * @param {number} sure how much of its change is beyond doubt
+	 */
+	ofChange({ now, before }, sure) {
+		const change = Math.abs(sure) / Math.max(now, before);
 
 		return this.mix('plain', now > before ? 'more' : 'less', change ** 0.75);
 	}

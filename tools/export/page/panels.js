@@ -43,13 +43,13 @@ class Panels {
 
 	/** @param {?boolean[]} matches */
 	showFunctions(matches) {
-		const { functions } = this.profile, { now, before, event } = this.tally;
+		const { profile, tally } = this, { functions } = profile, { now, before, event } = tally;
 		const rows = [...functions.keys()].filter(fn => CODE_KINDS.includes(functions[fn].kind) &&
 			(now.functionTotal[fn] || (before && before.functionTotal[fn])) &&
 			(!matches || matches[fn]));
 		const figures = before ? [
-			changeColumn('Δ Self', now.functionSelf, before.functionSelf, event),
-			changeColumn('Δ Total', now.functionTotal, before.functionTotal, event),
+			changeColumn('Δ Self', now.functionSelf, before.functionSelf, profile, tally),
+			changeColumn('Δ Total', now.functionTotal, before.functionTotal, profile, tally),
 			costColumn('Self', now.functionSelf, event),
 			costColumn('Total', now.functionTotal, event),
 		] : [
@@ -88,10 +88,10 @@ class Panels {
 	 * @param {string} title
 	 */
 	showCalls(fn, side, title) {
-		const { profile, tally: { now, before, event } } = this;
+		const { profile, tally } = this, { now, before } = tally;
 		const costs = addCalls(profile, now, fn, side);
 		const earlier = before && addCalls(profile, before, fn, side);
-		const figure = earlier ? changeColumn('Δ Total', costs, earlier, event) :
+		const figure = earlier ? changeColumn('Δ Total', costs, earlier, profile, tally) :
 			shareColumn('Share', costs, now.functionTotal[fn]);
 
 		this.calls[side].show([figure, functionColumn(title, profile)],

@@ -23,6 +23,7 @@
  * @property {Float64Array} lines by line, from 1
  * @property {Float64Array} activity by slice and kind of code, whatever the range
  * @property {number} samples
+ * @property {Missing} missing
  *
  * @typedef {{event: Series, now: Costs, before: ?Costs}} Tally
  */
@@ -66,7 +67,8 @@ function addCounts({ series, tasks, counts, nodes, functions, lines, slices }, c
 			continue;
 		sums.self[node] += cost;
 		sums.lines[counts.line[i]] += cost;
-		sums.samples += counts.count[i];
+		if (functions[nodes.fn[node]].kind !== 'unseen')
+			sums.samples += counts.count[i];
 	}
 	return sums;
 }
@@ -80,6 +82,8 @@ function addCounts({ series, tasks, counts, nodes, functions, lines, slices }, c
 function addCosts(profile, choice, baseline) {
 	const { parent, fn, end } = profile.nodes;
 	const sums = addCounts(profile, choice, baseline);
+	const series = profile.series.find(each =>
+		each.baseline === baseline && sameEvent(each, choice.event));
 	const total = sums.self.slice();
 	const functionSelf = new Float64Array(profile.functions.length);
 	const functionTotal = new Float64Array(profile.functions.length);
@@ -95,7 +99,24 @@ function addCosts(profile, choice, baseline) {
 			countedUntil[fn[node]] = end[node];
 		}
 	}
-	return { ...sums, total, functionSelf, functionTotal };
+	return {
+		...sums, total, functionSelf, functionTotal,
+		missing: series ? series.missing : { ofTotal: 0, ofFunction: 0, likely: 0 },
+	};
+}
+
+/**
+ * The part of a change that what is missing from either session cannot explain.
+ * @param {Tally} tally
+ * @param {string} kind of the function
+ * @param {number} change
+ */
+function sureChange({ now, before }, kind, change) {
+	const bound = kind === 'task' || kind === 'unseen' ? 'ofTotal' : 'ofFunction';
+
+	if (change < 0)
+		return Math.min(change + now.missing[bound], 0);
+	return Math.max(change - (before ? before.missing[bound] : 0), 0);
 }
 
 /**

@@ -13,6 +13,7 @@ const CONTEXT_LINES = 2;
  */
 function listLines(source, costs, whole, marked) {
 	const texts = source ? source.lines : {};
+	const absent = source ? 'no source text' : 'no source text; opexport --source includes it';
 	const shown = new Set(costs.keys());
 
 	for (const hot of costs.keys())
@@ -22,7 +23,7 @@ function listLines(source, costs, whole, marked) {
 	return [...shown].sort((a, b) => a - b).map(line => {
 		const cost = costs.get(line) || 0;
 		const share = make('b', '', cost ? formatShare(cost, whole) : '');
-		const text = line in texts ? texts[line] : make('i', 'faint', 'no source text');
+		const text = line in texts ? texts[line] : make('i', 'faint', absent);
 		const element = make('pre', '', share, make('span', '', String(line)), text);
 
 		drawShare(share, cost / whole);
