@@ -5,12 +5,6 @@
 #include <string.h>
 
 #include "libutil/clock.h"
-#include "libutil/date.h"
-
-int moment_parse(const char *text, u64 now_ns, u64 *ns)
-{
-	return date_parse(text, now_ns, ns, NULL);
-}
 
 struct span_text moment_format(u64 ns)
 {

@@ -1,17 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Moments as people type and read them, in the local time zone. */
+/* Moments as people read them, in the local time zone. */
 #pragma once
 
 #include "liboprofile/span.h"
-
-/* Takes the forms of journalctl's --since. Returns 0, or -EINVAL with @ns untouched. */
-int moment_parse(const char *text, u64 now_ns, u64 *ns);
 
 struct span_text {
 	char text[96];
 };
 
-/* "2025-03-01 14:05:00.0", which moment_parse() reads back. */
+/* "2025-03-01 14:05:00.0", which date_parse() reads back. */
 struct span_text moment_format(u64 ns);
 
 /* "2025-03-01 14:05:00.0 to 14:06:30.5 (90.5 s)"; the end has a date if it is another. */

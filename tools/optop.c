@@ -9,8 +9,8 @@
 
 #define DEFAULT_DELAY_NS (2 * NSEC_PER_SEC)
 #define LONGEST_STEP_NS (60 * NSEC_PER_SEC) /* that the keys can make the window */
-#define LEAST_SECONDS 0.1
-#define MOST_SECONDS 600
+#define SHORTEST_NS (100 * NSEC_PER_MSEC)
+#define LONGEST_NS (600 * NSEC_PER_SEC)
 #define DEFAULT_ROWS 20
 #define WAITING_DELAY_NS (100 * NSEC_PER_MSEC)
 
@@ -52,13 +52,7 @@ static void choose_finding_options(void)
 
 static u64 option_seconds(const char *option, const char *text)
 {
-	char *end;
-	double seconds = strtod(text, &end);
-
-	if (end == text || *end || !(seconds >= LEAST_SECONDS && seconds <= MOST_SECONDS))
-		die("%s takes seconds from %g to %d, not '%s'", option, LEAST_SECONDS, MOST_SECONDS,
-		    text);
-	return (u64)(seconds * NSEC_PER_SEC);
+	return option_duration(option, text, SHORTEST_NS, LONGEST_NS);
 }
 
 static enum view_kind option_view(const char *text)

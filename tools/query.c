@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#include "libutil/clock.h"
 #include "tools/accounts.h"
 #include "tools/format.h"
 #include "tools/moment.h"
@@ -99,18 +98,6 @@ double option_growth(const char *option, const char *text)
 	return percent;
 }
 
-static u64 option_moment(const char *option, const char *text)
-{
-	static u64 now; /* the same for both ends, and for each query of a command */
-	u64 ns = 0;
-
-	now = now ?: clock_ns(CLOCK_REALTIME);
-	if (text && moment_parse(text, now, &ns))
-		die("%s takes a time such as 14:05, '10 min ago', yesterday or '2025-03-01 14:05:30', not '%s'",
-		    option, text);
-	return ns;
-}
-
 static bool wants_demangling(void)
 {
 	if (!demangle || !strcasecmp(demangle, "normal") || !strcasecmp(demangle, "smart"))
@@ -147,8 +134,8 @@ void complete_query(struct profile_query *query, const char **words)
 
 	folders = folders ?: split_folders(image_path);
 	query->session_dir = session_dir;
-	query->since_ns = option_moment("--since", since);
-	query->until_ns = option_moment("--until", until);
+	query->since_ns = option_date("--since", since);
+	query->until_ns = option_date("--until", until);
 	if (until && query->since_ns >= query->until_ns)
 		die("--since (%s) is not before --until (%s)", moment_format(query->since_ns).text,
 		    moment_format(query->until_ns).text);
