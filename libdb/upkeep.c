@@ -199,7 +199,7 @@ static u64 samples_taken(const struct db_epoch *epoch)
 		db_sum(db_epoch_tally(epoch, DB_FILTERED), db_epoch_tally(epoch, DB_DERIVED_FROM));
 
 	vec_for_each(count, &epoch->counts)
-		if (epoch->events.items[count->event].role == DB_SAMPLES)
+		if (db_counts_samples(epoch, count))
 			sum = db_sum(sum, count->count);
 	vec_for_each(tally, &epoch->tallies)
 		if (!strncmp(tally->name, DB_LOST_PREFIX, strlen(DB_LOST_PREFIX)))

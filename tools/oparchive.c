@@ -134,7 +134,7 @@ static u64 samples_in(const struct db_epoch *epoch)
 	u64 sum = 0;
 
 	vec_for_each(count, &epoch->counts)
-		if (epoch->events.items[count->event].role == DB_SAMPLES)
+		if (db_counts_samples(epoch, count))
 			sum = db_sum(sum, count->count);
 	return sum;
 }

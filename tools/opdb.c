@@ -44,6 +44,7 @@ static const char *const end_names[] = {
 struct totals {
 	size_t sealed, open, failed;
 	u64 stored, filtered, lost, dropped;
+	u64 unseen_ns;
 	struct map causes; /* from a tally's name to its u64 sum */
 };
 
@@ -160,7 +161,7 @@ static void add_epoch(struct totals *totals, struct db_epoch *epoch)
 	totals->sealed += epoch->sealed;
 	totals->open += !epoch->sealed;
 	vec_for_each(count, &epoch->counts)
-		if (epoch->events.items[count->event].role == DB_SAMPLES)
+		if (db_counts_samples(epoch, count))
 			totals->stored = db_sum(totals->stored, count->count);
 	vec_for_each(tally, &epoch->tallies) {
 		if (!strcmp(tally->name, DB_FILTERED))
@@ -171,6 +172,8 @@ static void add_epoch(struct totals *totals, struct db_epoch *epoch)
 			totals->stored = db_sum(totals->stored, tally->count);
 		else if (!strncmp(tally->name, DB_LOST_PREFIX, strlen(DB_LOST_PREFIX)))
 			add_loss(totals, tally);
+		else if (!strncmp(tally->name, DB_UNSEEN_PREFIX, strlen(DB_UNSEEN_PREFIX)))
+			totals->unseen_ns = db_sum(totals->unseen_ns, tally->count);
 	}
 }
 
@@ -197,6 +200,8 @@ static void print_totals(const struct totals *totals)
 	}
 	if (totals->dropped)
 		printf("dropped %" PRIu64 "\n", totals->dropped);
+	if (totals->unseen_ns)
+		printf("unseen_ns %" PRIu64 "\n", totals->unseen_ns);
 }
 
 static void read_store(const char *path, bool dump, struct totals *totals)

@@ -39,7 +39,7 @@ static void conversion_clear(struct conversion *conversion)
 static const struct profile_image *choose_image(const struct profile *profile)
 {
 	const struct profile_stack *first = profile->stacks.items[0];
-	const struct profile_image *program = NULL;
+	const struct profile_image *program = NULL, *sampled = NULL;
 	bool several = false;
 
 	vec_for_each(item, &profile->stacks) {
@@ -48,7 +48,10 @@ static const struct profile_image *choose_image(const struct profile *profile)
 		if ((*item)->event != first->event)
 			die("gmon.out holds one event; choose one of %s",
 			    describe_events(profile, true));
-		several |= image != first->symbol->image;
+		if (image->space == SPACE_UNSEEN)
+			continue;
+		sampled = sampled ?: image;
+		several |= image != sampled;
 		if (image->name != (*item)->executable)
 			continue;
 		if (program && program != image && program->name == image->name)
@@ -59,10 +62,11 @@ static const struct profile_image *choose_image(const struct profile *profile)
 			    image->name);
 		program = image;
 	}
+	if (!sampled)
+		die("none of the selected CPU time was sampled, so gprof has nothing to show");
 	if (several && !program)
-		die("gmon.out holds one image; name one, such as lib-image:%s",
-		    first->symbol->image->name);
-	return program ?: first->symbol->image;
+		die("gmon.out holds one image; name one, such as lib-image:%s", sampled->name);
+	return program ?: sampled;
 }
 
 /* gprof would give stubs and nameless code to the function before them. */

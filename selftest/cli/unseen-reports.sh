@@ -73,6 +73,10 @@ Not sampled: 0.300 s of CPU time (30.0%) in tasks that ended before their next s
    600000 60.0000 unseen_us.kernel
    300000 30.0000 unseen_us.brief
 END
+check "so does opdb" equal "$(opdb check | grep -E '^(stored|unseen)' | xargs)" "stored 100 unseen_ns 900000000"
+oparchive -o packed image-exclude:'[not sampled]' 2>/dev/null
+check "what an archive leaves out of it is no filtered sample" \
+	says '^ +0 +0 filtered' opreport --stats archive:packed
 check "JSON keeps it apart too" says \
 	'"taken":100,.*"covers_user":true,"covers_kernel":false,"unseen_ns":900000000,"notes":\["Sampled only' \
 	opreport --format=json
