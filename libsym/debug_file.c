@@ -4,8 +4,10 @@
 
 #include <fcntl.h>
 #include <stdarg.h>
+#include <zlib.h>
 
 #include "libsym/debuginfod.h"
+#include "libsym/skeleton.h"
 
 static void map_saved_copy(struct debug_search *debug, const struct image_cache *cache,
 			   const struct digest *digest)
@@ -14,9 +16,10 @@ static void map_saved_copy(struct debug_search *debug, const struct image_cache 
 	AUTO_CLOSE int fd = -1;
 
 	debug->ambiguous = ret == -ENOTUNIQ;
-	if (!ret)
-		fd = image_cache_open_part(cache, &debug->saved_digest, NULL, O_RDONLY,
-					   CACHE_PRIVATE);
+	if (ret)
+		return;
+	debug->cache = cache;
+	fd = image_cache_open_part(cache, &debug->saved_digest, NULL, O_RDONLY, CACHE_PRIVATE);
 	if (fd >= 0)
 		blob_from_fd(&debug->saved, fd, BLOB_STABLE);
 }
@@ -26,6 +29,7 @@ int debug_search_prepare(struct debug_search *debug, const struct elf_file *imag
 {
 	int ret;
 
+	debug->image = image;
 	debug->root = strdup(search->root ?: "");
 	debug->folder = strndup(wanted->name, basename(wanted->name) - wanted->name);
 	if (!debug->root || !debug->folder)
@@ -61,12 +65,61 @@ static bool open_matching(struct elf_file *file, struct blob *content, const cha
 	return false;
 }
 
+/* A build id can be given by hand, and so be that of quite another program. */
+static bool has_same_code(const struct elf_file *debug, const struct elf_file *image)
+{
+	vec_for_each(section, &image->sections) {
+		const struct elf_section *twin = elf_section_named(debug, section->name);
+
+		if (section->header.sh_flags & SHF_EXECINSTR && twin &&
+		    section == elf_section_named(image, section->name) &&
+		    (twin->header.sh_addr != section->header.sh_addr ||
+		     twin->header.sh_size != section->header.sh_size))
+			return false;
+	}
+	return true;
+}
+
+/* Whether it may rightly differ from the file that the image links to. */
+static bool is_repacked(const struct elf_file *debug)
+{
+	const struct elf_section *info = elf_section_named(debug, ".debug_info");
+	const struct elf_section *text = elf_section_named(debug, ".text");
+
+	if (!info)
+		return elf_section_named(debug, ".zdebug_info");
+	return info->header.sh_flags & SHF_COMPRESSED ||
+	       elf_section_named(debug, ".gnu_debugaltlink") ||
+	       (text && text->header.sh_type != SHT_NOBITS);
+}
+
+/* Closes @debug unless all else agrees too. GNU ld's build id leaves out the symbols' names. */
+static bool keep_if_same_build(struct elf_file *debug, const struct debug_search *search)
+{
+	const struct blob *content = &debug->content;
+	bool check_crc = search->link.name[0] && !is_repacked(debug);
+
+	if (!has_same_code(debug, search->image) ||
+	    (check_crc && crc32_z(0, content->data, content->size) != search->link.crc))
+		elf_file_close(debug);
+	return debug->elf;
+}
+
 static bool open_saved(struct elf_file *file, struct debug_search *debug)
 {
 	struct digest digest = digest_of(debug->saved.data, debug->saved.size);
 
 	return digest_equal(&digest, &debug->saved_digest) &&
-	       open_matching(file, &debug->saved, "");
+	       open_matching(file, &debug->saved, "") && keep_if_same_build(file, debug);
+}
+
+/* It has no lines, so any whole file comes first. */
+static bool open_skeleton(struct elf_file *file, const struct debug_search *debug)
+{
+	struct blob content;
+
+	return debug->cache && !skeleton_load(&content, debug->cache, &debug->saved_digest) &&
+	       open_matching(file, &content, "");
 }
 
 static bool open_by_name(struct elf_file *file, const struct debug_link *link, const char *path)
@@ -79,13 +132,14 @@ static bool open_by_name(struct elf_file *file, const struct debug_link *link, c
 }
 
 /* Takes @fd over, which may be an error. */
-static bool open_by_build_id(struct elf_file *file, const struct debug_link *link, int fd)
+static bool open_by_build_id(struct elf_file *file, const struct debug_search *debug, int fd)
 {
 	AUTO_CLOSE int owned = fd;
 	struct blob content;
 
 	return owned >= 0 && !blob_from_fd(&content, owned, BLOB_STABLE) &&
-	       open_matching(file, &content, link->build_id);
+	       open_matching(file, &content, debug->link.build_id) &&
+	       keep_if_same_build(file, debug);
 }
 
 bool debug_file_open(struct elf_file *file, struct debug_search *debug,
@@ -100,7 +154,9 @@ bool debug_file_open(struct elf_file *file, struct debug_search *debug,
 	vec_for_each(candidate, &debug->candidates)
 		if (candidate->by_name && open_by_name(file, link, candidate->path))
 			return true;
-	return trust_build_id && debug_file_open_by_build_id(file, debug);
+	if (trust_build_id && debug_file_open_by_build_id(file, debug))
+		return true;
+	return (trust_build_id || link->name[0]) && open_skeleton(file, debug);
 }
 
 bool debug_file_open_by_build_id(struct elf_file *file, const struct debug_search *debug)
@@ -111,9 +167,9 @@ bool debug_file_open_by_build_id(struct elf_file *file, const struct debug_searc
 		return false;
 	vec_for_each(candidate, &debug->candidates)
 		if (!candidate->by_name &&
-		    open_by_build_id(file, link, open_regular(AT_FDCWD, candidate->path)))
+		    open_by_build_id(file, debug, open_regular(AT_FDCWD, candidate->path)))
 			return true;
-	return open_by_build_id(file, link, debuginfod_open_debug_file(link->build_id));
+	return open_by_build_id(file, debug, debuginfod_open_debug_file(link->build_id));
 }
 
 /* Takes @fd over, which may be an error. */

@@ -7,10 +7,12 @@
 
 /* Where to look, noted when the image is opened, so that the costly part can wait. */
 struct debug_search {
+	const struct elf_file *image; /* borrowed */
 	struct debug_link link;
 	debug_candidates candidates;
 	struct blob saved; /* the recorder's copy; not yet checked against its digest */
 	struct digest saved_digest;
+	const struct image_cache *cache; /* NULL unless it knows of a debug file */
 	bool ambiguous;	     /* several builds gave this image, so its build id proves nothing */
 	char *root, *folder; /* the image was in @folder, below @root */
 };
