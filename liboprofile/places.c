@@ -13,15 +13,20 @@ static u64 vma_of(const struct source *source, const struct db_image *recorded, 
 	return found ? found->vma + (offset - found->offset) : offset;
 }
 
-/* Its key is shorter than that of a function with an address, so the two never meet. */
+/* Its key is longer than that of a function with an address, so the two never meet. */
 static const struct profile_symbol *inlined_symbol(struct profile *profile,
-						   const struct source *source, const char *text)
+						   const struct source *source,
+						   const struct sym_inlined *inlined)
 {
-	const char *name = resolver_function_name(profile, text);
-	u64 key[] = { KEY_PTR(source->image), KEY_PTR(name) };
+	const char *name = resolver_function_name(profile, inlined->name);
+	/* Units reach one header by different paths. */
+	const char *file =
+		intern_string(&profile->interned.strings, basename(inlined->declared.file ?: ""));
+	u64 key[] = { KEY_PTR(source->image), KEY_PTR(name), KEY_PTR(file),
+		      inlined->declared.line };
 	struct profile_symbol *symbol;
 
-	if (!name)
+	if (!name || !file)
 		return NULL;
 	symbol = intern_object(&profile->interned.symbols, key, sizeof(key), sizeof(*symbol));
 	if (symbol && !symbol->name)
@@ -54,7 +59,7 @@ static int add_inlined(struct profile *profile, const struct source *source,
 
 		key[2] = count;
 		outer = intern_object(&profile->interned.places, key, sizeof(key), sizeof(*outer));
-		symbol = inlined_symbol(profile, source, chain[count].name);
+		symbol = inlined_symbol(profile, source, &chain[count]);
 		if (!outer || !symbol)
 			return -ENOMEM;
 		*outer = *place;

@@ -3,8 +3,16 @@
 #pragma once
 
 #include "libsym/image.h"
+#include "libsym/table.h"
 
 struct elf_code;
+
+/* The functions that share a symbol's code. */
+struct sym_names {
+	sym_table all;	  /* a name for each, best first; ignored unless there are several */
+	const char *part; /* what follows each name, such as ".cold"; or "" */
+	bool by_linker;	  /* the image was made by a linker that can merge functions */
+};
 
 struct sym_backend {
 	const struct sym_symbol *(*find)(struct sym_image *image, u64 offset, u64 first_ns,
@@ -12,6 +20,9 @@ struct sym_backend {
 	void (*close)(struct sym_image *image);		   /* frees the image */
 	struct elf_code *(*code)(struct sym_image *image); /* may be NULL, or return it */
 	bool (*is_sole)(struct sym_image *image, const struct sym_symbol *symbol); /* may be NULL */
+	/* May be NULL. Called once for each symbol. */
+	void (*names)(struct sym_image *image, const struct sym_symbol *symbol,
+		      struct sym_names *names);
 };
 
 /* The first member of a backend's own structure. It sets @backend and leaves the rest zeroed. */

@@ -9,10 +9,10 @@
 #include <dwarf.h>
 
 #include "libsym/demangle.h"
+#include "libsym/dwarf_entry.h"
 #include "libsym/dwarf_file.h"
 #include "libsym/dwarf_lines.h"
 
-#define MAX_NESTING 1024 /* of entries, which are walked by recursion */
 #define NO_CALL UINT32_MAX
 
 struct inlined_call {
@@ -23,13 +23,14 @@ struct inlined_call {
 
 struct unit {
 	Dwarf_Die die;
-	bool lines_read, calls_read;
+	bool lines_read, calls_read, functions_read;
 	struct line_table lines;
 	Dwarf_Files *files;
 	const char **paths; /* of @files, made as they are needed */
 	size_t nr_files;
 	VEC(struct inlined_call) calls;
 	range_list call_ranges;
+	struct dwarf_functions functions;
 };
 
 struct dwarf_index {
@@ -38,6 +39,7 @@ struct dwarf_index {
 	range_list unit_ranges; /* by the complement of the index: see list_units() */
 	struct map paths;
 	struct map demangled; /* mangled name -> readable name */
+	struct map qualified; /* the address of an entry -> its name within its scopes */
 };
 
 /* Adds the ranges of @die that the linker kept, to @list unless that is NULL. False if none. */
@@ -94,11 +96,13 @@ void dwarf_index_close(struct dwarf_index *index)
 		free(unit->paths);
 		vec_free(&unit->calls);
 		vec_free(&unit->call_ranges);
+		dwarf_functions_free(&unit->functions);
 	}
 	vec_free(&index->units);
 	vec_free(&index->unit_ranges);
 	map_clear(&index->paths, NULL);
 	map_clear(&index->demangled, free);
+	map_clear(&index->qualified, free);
 	dwarf_file_close(&index->file);
 	free(index);
 }
@@ -108,13 +112,6 @@ static bool read_number(Dwarf_Die *die, unsigned int name, Dwarf_Word *value)
 	Dwarf_Attribute attribute;
 
 	return !dwarf_formudata(dwarf_attr(die, name, &attribute), value);
-}
-
-static const char *string_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
 static void read_lines(struct dwarf_index *index, struct unit *unit)
@@ -132,50 +129,20 @@ static void read_lines(struct dwarf_index *index, struct unit *unit)
 	line_table_read(&unit->lines, program, &index->file.code);
 }
 
-static struct unit *unit_at(struct dwarf_index *index, u64 address)
+static struct unit *find_unit(struct dwarf_index *index, u64 address)
 {
 	const struct range *range = ranges_find(&index->unit_ranges, address);
-	struct unit *unit = range ? &index->units.items[~range->value] : NULL;
+
+	return range ? &index->units.items[~range->value] : NULL;
+}
+
+static struct unit *unit_at(struct dwarf_index *index, u64 address)
+{
+	struct unit *unit = find_unit(index, address);
 
 	if (unit && !TAKE_AND_SET(unit->lines_read, true))
 		read_lines(index, unit);
 	return unit;
-}
-
-/* Drops "." and empty components. ".." stays, since what it follows may be a link. */
-static void tidy_path(char *path)
-{
-	char *to = path + (path[0] == '/');
-
-	for (const char *from = to; *from;) {
-		size_t length = strcspn(from, "/"), step = length + (from[length] == '/');
-
-		if (length > 1 || (length && from[0] != '.'))
-			to = (char *)memmove(to, from, step) + step;
-		from += step;
-	}
-	*to = '\0';
-}
-
-static const char *make_path(struct dwarf_index *index, struct unit *unit, size_t file)
-{
-	const char *name = dwarf_filesrc(unit->files, file, NULL, NULL);
-	const char *folder = string_of(&unit->die, DW_AT_comp_dir) ?: "";
-	size_t length = strlen(folder);
-	AUTO_FREE char *path = NULL;
-	struct map_entry *entry;
-
-	/* Before DWARF 5 files count from 1, and libdw makes up a file 0. */
-	if (!name || !strcmp(name, "???"))
-		return NULL;
-	/* libdw has already joined the names that are directly in the compile directory. */
-	if (name[0] == '/' || (!strncmp(name, folder, length) && name[length] == '/'))
-		folder = "";
-	if (asprintf(&path, "%s%s%s", folder, folder[0] ? "/" : "", name) < 0)
-		return path = NULL;
-	tidy_path(path);
-	entry = map_intern(&index->paths, path, strlen(path));
-	return entry ? entry->key : NULL;
 }
 
 /* Line 0 marks code that belongs to no line. */
@@ -183,7 +150,8 @@ static struct sym_line line_in(struct dwarf_index *index, struct unit *unit, u64
 {
 	if (file >= unit->nr_files || !line)
 		return (struct sym_line){ 0 };
-	unit->paths[file] = unit->paths[file] ?: make_path(index, unit, file);
+	unit->paths[file] =
+		unit->paths[file] ?: entry_path(&index->paths, &unit->die, unit->files, file);
 	return (struct sym_line){ unit->paths[file], unit->paths[file] ? line : 0 };
 }
 
@@ -233,13 +201,13 @@ static bool enter(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die, 
 	}
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING */
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by ENTRY_MAX_NESTING */
 static void list_calls(struct dwarf_index *index, struct unit *unit, Dwarf_Die *parent,
 		       struct scope around)
 {
 	Dwarf_Die die;
 
-	if (++around.nesting > MAX_NESTING || dwarf_child(parent, &die))
+	if (++around.nesting > ENTRY_MAX_NESTING || dwarf_child(parent, &die))
 		return;
 	do {
 		struct scope scope = around;
@@ -249,25 +217,40 @@ static void list_calls(struct dwarf_index *index, struct unit *unit, Dwarf_Die *
 	} while (!dwarf_siblingof(&die, &die));
 }
 
-static void read_calls(struct dwarf_index *index, struct unit *unit)
+/* With -gsplit-dwarf the entries are in a .dwo file, which libdw checks by its id. */
+static Dwarf_Die entries_of(struct unit *unit)
 {
 	Dwarf_Die split = { 0 };
 
-	/* With -gsplit-dwarf the entries are in a .dwo file, which libdw checks by its id. */
 	dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	list_calls(index, unit, split.addr ? &split : &unit->die,
-		   (struct scope){ .call = NO_CALL });
+	return split.addr ? split : unit->die;
+}
+
+static void read_calls(struct dwarf_index *index, struct unit *unit)
+{
+	Dwarf_Die top = entries_of(unit);
+
+	list_calls(index, unit, &top, (struct scope){ .call = NO_CALL });
 	ranges_finish(&unit->call_ranges);
+}
+
+static const char *scoped_name(struct dwarf_index *index, Dwarf_Die *die)
+{
+	Dwarf_Die origin = entry_origin(die);
+	struct map_entry *entry = map_intern(&index->qualified, &origin.addr, sizeof(origin.addr));
+
+	if (entry && !entry->value)
+		entry->value = entry_qualified_name(die);
+	return entry && entry->value ? entry->value : entry_string(die, DW_AT_name);
 }
 
 static const char *name_of(struct dwarf_index *index, Dwarf_Die *die, bool demangle)
 {
-	const char *name =
-		string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
+	const char *name = entry_linkage_name(die);
 	struct map_entry *entry;
 
 	if (!name)
-		return string_of(die, DW_AT_name);
+		return demangle ? scoped_name(index, die) : entry_string(die, DW_AT_name);
 	entry = demangle ? map_intern(&index->demangled, name, strlen(name)) : NULL;
 	if (!entry)
 		return name;
@@ -281,6 +264,8 @@ static void describe(struct dwarf_index *index, struct unit *unit, struct inline
 	Dwarf_Word file, line;
 
 	call->known.name = name_of(index, &call->die, demangle) ?: "(unnamed)";
+	if (!entry_linkage_name(&call->die))
+		call->known.declared = entry_declared(&index->paths, &call->die);
 	if (read_number(&call->die, DW_AT_call_file, &file) &&
 	    read_number(&call->die, DW_AT_call_line, &line))
 		call->known.call = line_in(index, unit, file, line);
@@ -309,4 +294,62 @@ size_t dwarf_index_inlined(struct dwarf_index *index, u64 address, bool demangle
 		at = call->outer;
 	}
 	return count;
+}
+
+const struct dwarf_functions *dwarf_index_functions(struct dwarf_index *index, u64 address)
+{
+	struct unit *unit = find_unit(index, address + index->file.bias);
+	Dwarf_Die top;
+
+	if (!unit)
+		return NULL;
+	if (!TAKE_AND_SET(unit->functions_read, true)) {
+		top = entries_of(unit);
+		dwarf_functions_read(&unit->functions, &top, index->file.bias);
+	}
+	return &unit->functions;
+}
+
+struct landmark_walk {
+	struct dwarf_index *index;
+	const char *file;
+	sym_landmark_fn *visit;
+	void *context;
+};
+
+static bool visit_declaration(void *context, Dwarf_Die *die)
+{
+	const struct landmark_walk *walk = context;
+	int tag = dwarf_tag(die);
+	struct sym_line declared;
+	const char *name;
+
+	if (tag != DW_TAG_subprogram && tag != DW_TAG_variable && tag != DW_TAG_formal_parameter &&
+	    tag != DW_TAG_inlined_subroutine)
+		return true;
+	name = entry_string(die, DW_AT_name);
+	if (!name || dwarf_hasattr_integrate(die, DW_AT_artificial))
+		return true;
+	declared = entry_declared(&walk->index->paths, die);
+	if (declared.file && !strcmp(declared.file, walk->file))
+		walk->visit(walk->context, declared.line, name);
+	return true;
+}
+
+void dwarf_index_landmarks(struct dwarf_index *index, u64 address, const char *file,
+			   sym_landmark_fn *visit, void *context)
+{
+	struct unit *unit = unit_at(index, address + index->file.bias);
+	Dwarf_Die top;
+
+	if (!unit)
+		return;
+	top = entries_of(unit);
+	entry_walk(&top, visit_declaration, &(struct landmark_walk){ index, file, visit, context });
+	vec_for_each(row, &unit->lines.rows) {
+		struct sym_line line = line_in(index, unit, row->file, row->line);
+
+		if (line.file && !strcmp(line.file, file))
+			visit(context, line.line, NULL);
+	}
 }

@@ -2,6 +2,7 @@
 /* Lines and inlined functions by link-time address. */
 #pragma once
 
+#include "libsym/dwarf_functions.h"
 #include "libsym/elf_file.h"
 #include "libsym/lines.h"
 
@@ -14,3 +15,8 @@ void dwarf_index_close(struct dwarf_index *index);
 struct sym_line dwarf_index_line(struct dwarf_index *index, u64 address);
 size_t dwarf_index_inlined(struct dwarf_index *index, u64 address, bool demangle,
 			   struct sym_inlined chain[SYM_MAX_INLINED]);
+void dwarf_index_landmarks(struct dwarf_index *index, u64 address, const char *file,
+			   sym_landmark_fn *visit, void *context);
+
+/* Those of the unit that has code at @address, or NULL. */
+const struct dwarf_functions *dwarf_index_functions(struct dwarf_index *index, u64 address);

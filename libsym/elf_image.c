@@ -8,22 +8,18 @@
 #include "libsym/backend.h"
 #include "libsym/cfi.h"
 #include "libsym/elf_code.h"
+#include "libsym/elf_merged.h"
 #include "libsym/elf_symbols.h"
 #include "libsym/plt.h"
-
-struct symbols {
-	struct elf_file file;
-	sym_table table;
-	bool partial; /* there may be unlisted functions between any two */
-};
 
 struct elf_image {
 	struct sym_image image;
 	char *base_name;
 	struct elf_code code;
 
-	struct symbols own, debug;
+	struct elf_symbols own, debug;
 	struct debug_search debug_search;
+	struct elf_merged merged;
 	struct plt plt;
 	sym_table frames; /* the ranges of .eh_frame, without names */
 	bool debug_read, plt_read, frames_read;
@@ -34,17 +30,17 @@ struct match {
 	char suffix[32];
 };
 
-static const struct symbols *debug_symbols(struct elf_image *elf)
+static const struct elf_symbols *debug_symbols(struct elf_image *elf)
 {
-	struct symbols *debug = &elf->debug;
+	struct elf_symbols *debug = &elf->debug;
 
 	if (elf->debug_read)
 		return debug;
 	elf->debug_read = true;
 	if (debug_file_open(&debug->file, &elf->debug_search, &elf->own.file)) {
-		elf_symbols_read(&debug->file, &debug->table, &debug->partial);
+		elf_symbols_read(&debug->file, &debug->table, &debug->shared, &debug->partial);
 	} else if (mini_debug_open(&debug->file, &elf->own.file)) {
-		elf_symbols_read(&debug->file, &debug->table, &debug->partial);
+		elf_symbols_read(&debug->file, &debug->table, &debug->shared, &debug->partial);
 		debug->partial = true;
 	}
 	return debug;
@@ -109,7 +105,7 @@ static bool match_entry(struct match *match, const struct sym_entry *entry, u64 
 	return true;
 }
 
-static bool in_symbols(struct elf_image *elf, const struct symbols *symbols, u64 address,
+static bool in_symbols(struct elf_image *elf, const struct elf_symbols *symbols, u64 address,
 		       struct match *match)
 {
 	const struct sym_entry *entry = sym_table_find(&symbols->table, address);
@@ -186,6 +182,18 @@ static bool is_sole_in_elf(struct sym_image *image, const struct sym_symbol *sym
 	return true;
 }
 
+/* An exported function can share its code with one that only the debug file knows. */
+static void names_in_elf(struct sym_image *image, const struct sym_symbol *symbol,
+			 struct sym_names *names)
+{
+	struct elf_image *elf = (struct elf_image *)image;
+
+	elf->merged.code = &elf->code;
+	elf->merged.own = &elf->own;
+	elf->merged.debug = elf->own.partial ? debug_symbols(elf) : NULL;
+	elf_merged_names(&elf->merged, symbol, names);
+}
+
 static struct elf_code *code_of_elf(struct sym_image *image)
 {
 	return &((struct elf_image *)image)->code;
@@ -196,9 +204,10 @@ static const struct elf_file *debug_file_of(struct elf_code *code)
 	return &debug_symbols((void *)code - offsetof(struct elf_image, code))->file;
 }
 
-static void free_symbols(struct symbols *symbols)
+static void free_symbols(struct elf_symbols *symbols)
 {
 	vec_free(&symbols->table);
+	vec_free(&symbols->shared);
 	elf_file_close(&symbols->file);
 }
 
@@ -210,6 +219,7 @@ static void close_elf(struct sym_image *image)
 	free_symbols(&elf->own);
 	free_symbols(&elf->debug);
 	debug_search_free(&elf->debug_search);
+	elf_merged_free(&elf->merged);
 	plt_free(&elf->plt);
 	vec_free(&elf->frames);
 	free(elf->base_name);
@@ -255,12 +265,12 @@ static bool find_origin(struct elf_image *elf, enum sym_kind kind)
 static int load(struct elf_image *elf, struct blob *content, const struct sym_search *search,
 		const struct sym_wanted *wanted, struct error *error)
 {
-	struct symbols *own = &elf->own;
+	struct elf_symbols *own = &elf->own;
 	int ret = elf_file_open(&own->file, content, error);
 
 	if (ret)
 		return ret;
-	ret = elf_symbols_read(&own->file, &own->table, &own->partial);
+	ret = elf_symbols_read(&own->file, &own->table, &own->shared, &own->partial);
 	if (ret == -EBADMSG)
 		return error_set(error, ret, "its symbol table is corrupt");
 	elf->base_name = strdup(basename(wanted->name));
@@ -277,7 +287,7 @@ int elf_image_open(struct sym_image **image, struct blob *content, const struct 
 		   const struct sym_wanted *wanted, struct error *error)
 {
 	static const struct sym_backend backend = { find_in_elf, close_elf, code_of_elf,
-						    is_sole_in_elf };
+						    is_sole_in_elf, names_in_elf };
 	struct elf_image *elf = calloc(1, sizeof(*elf));
 	int ret;
 

@@ -15,6 +15,7 @@ struct reader {
 	Elf_Data *large_indexes; /* of sections, in files that have more than 65,000 */
 	u64 *placement;		 /* of each section, in a module */
 	bool only_ifuncs;
+	sym_table *shared; /* may be NULL */
 };
 
 static const struct elf_section *linked_to(const struct elf_file *file, u32 type,
@@ -149,9 +150,36 @@ static void prefetch_name(const struct reader *reader, int index)
 		__builtin_prefetch(reader->table.names.data + symbol.st_name);
 }
 
+/*
+ * GNU ld lists the globals that it made local after a last file symbol, which has no name. Units
+ * that were made at link time have none either, and in them any function may have been merged.
+ */
+struct file_symbols {
+	size_t nameless;
+	size_t entries_before; /* the last one */
+	bool last_is_nameless;
+};
+
+static void note_file(struct file_symbols *files, const char *name, size_t entries)
+{
+	files->last_is_nameless = name && (!name[0] || !strcmp(name, "<artificial>"));
+	files->nameless += files->last_is_nameless;
+	files->entries_before = entries;
+}
+
+static void mark_hidden(const struct file_symbols *files, sym_table *table)
+{
+	if (!files->last_is_nameless || files->nameless > 1)
+		return;
+	for (size_t i = files->entries_before; i < table->count; i++)
+		if (table->items[i].traits & TRAIT_LOCAL)
+			table->items[i].traits |= TRAIT_HIDDEN;
+}
+
 static int read_table(struct reader *reader, sym_table *table, bool *partial)
 {
 	int ret = open_table(reader);
+	struct file_symbols files = { 0 };
 	struct sym_entry entry;
 	u32 large_index = 0;
 	GElf_Sym symbol;
@@ -164,16 +192,21 @@ static int read_table(struct reader *reader, sym_table *table, bool *partial)
 	     i++) {
 		if (!reader->only_ifuncs)
 			prefetch_name(reader, i + LOOK_AHEAD);
-		if (to_entry(reader, &symbol, i, large_index, &entry))
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			note_file(&files, name_at(reader->table.names, symbol.st_name),
+				  table->count);
+		else if (to_entry(reader, &symbol, i, large_index, &entry))
 			ret = vec_push(table, entry);
 	}
+	mark_hidden(&files, table);
+	ret = ret ?: sym_table_finish_sharing(table, reader->shared);
 	if (ret)
 		vec_free(table);
-	sym_table_finish(table);
 	return ret;
 }
 
-int elf_symbols_read(const struct elf_file *file, sym_table *table, bool *partial)
+int elf_symbols_read(const struct elf_file *file, sym_table *table, sym_table *shared,
+		     bool *partial)
 {
 	AUTO_FREE u64 *placement = NULL;
 
@@ -182,7 +215,9 @@ int elf_symbols_read(const struct elf_file *file, sym_table *table, bool *partia
 		if (!placement)
 			return -ENOMEM;
 	}
-	return read_table(&(struct reader){ .file = file, .placement = placement }, table, partial);
+	return read_table(
+		&(struct reader){ .file = file, .placement = placement, .shared = shared }, table,
+		partial);
 }
 
 int elf_ifuncs_read(const struct elf_file *file, sym_table *table)

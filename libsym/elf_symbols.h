@@ -6,11 +6,19 @@
 #include "libsym/ranges.h"
 #include "libsym/table.h"
 
+struct elf_symbols {
+	struct elf_file file;
+	sym_table table, shared;
+	bool partial; /* there may be unlisted functions between any two */
+};
+
 /*
  * Fills and finishes @table from the file's .symtab, or else from its dynamic symbols, which
  * make it @partial. A relocatable file is taken for a kernel module, and laid out as one.
+ * @shared may be NULL; see sym_table_finish_sharing().
  */
-int elf_symbols_read(const struct elf_file *file, sym_table *table, bool *partial);
+int elf_symbols_read(const struct elf_file *file, sym_table *table, sym_table *shared,
+		     bool *partial);
 
 /* The same, with only the indirect functions, each at the address of its resolver. */
 int elf_ifuncs_read(const struct elf_file *file, sym_table *table);

@@ -3,14 +3,25 @@
 #include "libsym/backend.h"
 #include "libsym/demangle.h"
 #include "libsym/locate.h"
+#include "libsym/skeleton.h"
 #include "libsym/symbol_list.h"
+
+/* The name of merged functions shows two of them at least, and then as many as fit. */
+#define MERGED_MOST_NAMES 8
+#define MERGED_MOST_BYTES 400
 
 static int open_file(struct sym_image **image, const struct sym_search *search,
 		     const struct sym_wanted *wanted, struct error *error)
 {
+	const char *doubt = NULL;
 	struct blob content;
-	int ret = locate_file(&content, search, wanted, error);
+	int ret;
 
+	if (search->original)
+		doubt = map_get(&search->original->unplaced, wanted->name, strlen(wanted->name));
+	if (doubt)
+		return error_set(error, ENOTUNIQ, "%s", doubt);
+	ret = locate_file(&content, search, wanted, error);
 	return ret ? ret : elf_image_open(image, &content, search, wanted, error);
 }
 
@@ -47,18 +58,41 @@ int sym_image_open(struct sym_image **image, const struct sym_search *search,
 
 	if (wanted->kind < ARRAY_SIZE(openers))
 		ret = openers[wanted->kind](image, search, wanted, &why);
-	if (ret)
+	if (ret && skeleton_image_open(image, search, wanted))
 		return error_set(error, ret, "no symbols for %s: %s", wanted->name, why.text);
 	(*image)->demangle = search->demangle;
 	(*image)->mtime_ns = wanted->mtime_ns;
 	return 0;
 }
 
+static void free_merged(struct sym_merged *merged)
+{
+	if (!merged)
+		return;
+	for (size_t i = 0; i < merged->count; i++) {
+		free(merged->names[i]);
+		free(merged->symbols[i]);
+	}
+	free(merged->names);
+	free(merged->symbols);
+	free(merged);
+}
+DEFINE_CLEANUP(struct sym_merged *, free_merged)
+
+static void free_symbol(void *value)
+{
+	struct sym_symbol *symbol = value;
+
+	if (symbol)
+		free_merged(symbol->merged);
+	free(symbol);
+}
+
 void sym_image_close(struct sym_image *image)
 {
 	if (!image)
 		return;
-	map_clear(&image->symbols, free);
+	map_clear(&image->symbols, free_symbol);
 	image->backend->close(image);
 }
 
@@ -73,13 +107,90 @@ bool sym_image_is_sole(struct sym_image *image, const struct sym_symbol *symbol)
 	return image->backend->is_sole && image->backend->is_sole(image, symbol);
 }
 
-static struct sym_symbol *copy_symbol(const struct sym_symbol *symbol, const char *suffix,
-				      bool demangled)
+static char *shown_name(const struct sym_image *image, const char *name)
 {
-	size_t length = symbol->synthetic ? strlen(symbol->name) : strcspn(symbol->name, "@");
-	AUTO_FREE char *plain = strndup(symbol->name, length);
-	AUTO_FREE char *readable = plain && demangled ? sym_demangle(plain) : NULL;
-	const char *name = readable ? readable : plain;
+	char *readable = image->demangle ? sym_demangle(name) : NULL;
+
+	return readable ?: strdup(name);
+}
+
+static char *without_version(const char *name, const char *part)
+{
+	char *plain;
+
+	return asprintf(&plain, "%.*s%s", (int)strcspn(name, "@"), name, part) < 0 ? NULL : plain;
+}
+
+static struct sym_merged *new_merged(const struct sym_image *image, const struct sym_names *names)
+{
+	CLEANUP(free_mergedp) struct sym_merged *merged = calloc(1, sizeof(*merged));
+
+	if (!merged)
+		return NULL;
+	merged->by_linker = names->by_linker;
+	merged->names = calloc(names->all.count, sizeof(char *));
+	merged->symbols = calloc(names->all.count, sizeof(char *));
+	if (!merged->names || !merged->symbols)
+		return NULL;
+	vec_for_each(entry, &names->all) {
+		size_t i = merged->count++;
+
+		merged->symbols[i] = without_version(entry->name, names->part);
+		if (merged->symbols[i])
+			merged->names[i] = shown_name(image, merged->symbols[i]);
+		if (!merged->names[i])
+			return NULL;
+	}
+	return TAKE_PTR(merged);
+}
+
+static char *join_names(const struct sym_merged *merged)
+{
+	size_t shown = 0, size;
+	char *text = NULL;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		return NULL;
+	for (; shown < MIN(merged->count, MERGED_MOST_NAMES); shown++) {
+		if (shown >= 2 && ftell(out) + strlen(merged->names[shown]) > MERGED_MOST_BYTES)
+			break;
+		fprintf(out, "%s%s", shown ? " | " : "", merged->names[shown]);
+	}
+	if (shown < merged->count)
+		fprintf(out, " | %zu more", merged->count - shown);
+	if (fclose(out))
+		free(TAKE_PTR(text));
+	return text;
+}
+
+/* NULL when out of memory. Sets *@merged if the name stands for several. */
+static char *name_of(struct sym_image *image, const struct sym_symbol *symbol, bool may_be_merged,
+		     struct sym_merged **merged)
+{
+	struct sym_names names = { .part = "" };
+	AUTO_FREE char *plain = NULL;
+	bool several;
+
+	if (symbol->synthetic)
+		return strdup(symbol->name);
+	if (may_be_merged && image->backend->names)
+		image->backend->names(image, symbol, &names);
+	several = names.all.count > 1;
+	if (several)
+		*merged = new_merged(image, &names);
+	vec_free(&names.all);
+	if (several)
+		return *merged ? join_names(*merged) : NULL;
+	plain = without_version(symbol->name, "");
+	return plain ? shown_name(image, plain) : NULL;
+}
+
+static struct sym_symbol *copy_symbol(struct sym_image *image, const struct sym_symbol *symbol,
+				      const char *suffix)
+{
+	CLEANUP(free_mergedp) struct sym_merged *merged = NULL;
+	AUTO_FREE char *name = name_of(image, symbol, !suffix[0], &merged);
 	struct sym_symbol *copy;
 
 	copy = name ? malloc(sizeof(*copy) + strlen(name) + strlen(suffix) + 1) : NULL;
@@ -87,6 +198,7 @@ static struct sym_symbol *copy_symbol(const struct sym_symbol *symbol, const cha
 		return NULL;
 	*copy = *symbol;
 	copy->name = (char *)(copy + 1);
+	copy->merged = TAKE_PTR(merged);
 	stpcpy(stpcpy((char *)(copy + 1), name), suffix);
 	return copy;
 }
@@ -98,6 +210,6 @@ const struct sym_symbol *sym_image_intern(struct sym_image *image, const struct 
 	struct map_entry *entry = map_intern(&image->symbols, key, sizeof(key));
 
 	if (entry && !entry->value)
-		entry->value = copy_symbol(symbol, suffix, image->demangle && !symbol->synthetic);
+		entry->value = copy_symbol(image, symbol, suffix);
 	return entry ? entry->value : NULL;
 }

@@ -26,6 +26,7 @@ struct sym_wanted {
 struct sym_original {
 	char *accepted;		/* one more folder, searched after @image_path */
 	struct map jit_objects; /* a process's digest -> the path of its ELF file */
+	struct map unplaced;	/* a path -> a clause: why its offsets cannot be trusted */
 };
 
 /* Where to look for it. */
@@ -37,12 +38,25 @@ struct sym_search {
 	const struct sym_original *original; /* NULL unless the image is from such a session */
 };
 
+/* Identical functions, to which a compiler or a linker gave one body. */
+struct sym_merged {
+	size_t count;
+	char **names;	/* as each would be shown alone */
+	char **symbols; /* the same, never demangled */
+	int sources;	/* private to libsym/lines.c */
+	bool by_linker; /* the same: the functions may come from different units */
+};
+
 struct sym_symbol {
-	/* "IMAGE+0xSTART" for stripped code whose bounds are known, with @synthetic set. */
+	/*
+	 * "IMAGE+0xSTART" for stripped code whose bounds are known, with @synthetic set.
+	 * "FIRST | SECOND | 98 more" for merged functions, with @merged set.
+	 */
 	const char *name;
 	u64 offset, size;
 	u64 vma; /* the address at link time; for the kernel's symbol lists, the offset */
 	bool synthetic;
+	struct sym_merged *merged;
 };
 
 struct sym_image;

@@ -15,12 +15,39 @@ static struct dwarf_index *index_at(struct sym_image *image, u64 offset, u64 *ad
 	return code && elf_code_address(code, offset, address) ? elf_code_dwarf(code) : NULL;
 }
 
+/* How many pieces of source the function at @offset stands for. */
+static enum merged_sources sources_at(struct sym_image *image, struct dwarf_index *index,
+				      u64 offset, u64 address)
+{
+	const struct sym_symbol *symbol = sym_image_find(image, offset, 0, 0);
+	struct sym_merged *merged = symbol ? symbol->merged : NULL;
+
+	if (!merged)
+		return ONE_FUNCTION;
+	if (!merged->sources)
+		merged->sources =
+			dwarf_functions_sources(dwarf_index_functions(index, address),
+						merged->symbols, merged->count, merged->by_linker);
+	return merged->sources;
+}
+
 struct sym_line sym_image_line(struct sym_image *image, u64 offset)
 {
+	struct sym_inlined chain[SYM_MAX_INLINED];
+	enum merged_sources sources;
+	size_t count = 0;
 	u64 address;
 	struct dwarf_index *index = index_at(image, offset, &address);
 
-	return index ? dwarf_index_line(index, address) : (struct sym_line){ 0 };
+	if (!index)
+		return (struct sym_line){ 0 };
+	sources = sources_at(image, index, offset, address);
+	if (sources == SEVERAL_SOURCES)
+		return (struct sym_line){ 0 };
+	/* What a template's instances call, and inline, can differ. */
+	if (sources == ONE_TEMPLATE)
+		count = dwarf_index_inlined(index, address, image->demangle, chain);
+	return count ? chain[count - 1].call : dwarf_index_line(index, address);
 }
 
 size_t sym_image_inlined(struct sym_image *image, u64 offset,
@@ -29,7 +56,19 @@ size_t sym_image_inlined(struct sym_image *image, u64 offset,
 	u64 address;
 	struct dwarf_index *index = index_at(image, offset, &address);
 
-	return index ? dwarf_index_inlined(index, address, image->demangle, chain) : 0;
+	if (!index || sources_at(image, index, offset, address) != ONE_FUNCTION)
+		return 0;
+	return dwarf_index_inlined(index, address, image->demangle, chain);
+}
+
+void sym_image_landmarks(struct sym_image *image, u64 offset, const char *file,
+			 sym_landmark_fn *visit, void *context)
+{
+	u64 address;
+	struct dwarf_index *index = index_at(image, offset, &address);
+
+	if (index)
+		dwarf_index_landmarks(index, address, file, visit, context);
 }
 
 const u8 *sym_image_code(struct sym_image *image, u64 offset, u64 size)

@@ -17,17 +17,29 @@ struct sym_line {
 	u32 line;	  /* 0 exactly when @file is NULL */
 };
 
-/* The line that the code at @offset came from. In inlined code, that of the innermost function. */
+/*
+ * The line that the code at @offset came from. In inlined code, that of the innermost function.
+ * The debug information of merged functions is that of just one of them. So they have no inlined
+ * functions, and lines only if they are instances of one template.
+ */
 struct sym_line sym_image_line(struct sym_image *image, u64 offset);
 
 struct sym_inlined {
-	const char *name;     /* demangled, if the image's search asked for that */
-	struct sym_line call; /* where it was called, in the next function out */
+	const char *name;	  /* demangled, if the image's search asked for that */
+	struct sym_line call;	  /* where it was called, in the next function out */
+	struct sym_line declared; /* only if it has no linkage name to tell it from its namesakes */
 };
 
 /* Lists the functions that were inlined at @offset, innermost first. Returns how many. */
 size_t sym_image_inlined(struct sym_image *image, u64 offset,
 			 struct sym_inlined chain[SYM_MAX_INLINED]);
+
+/* @name was declared on @line; or, if that is NULL, the line gave code. */
+typedef void sym_landmark_fn(void *context, u32 line, const char *name);
+
+/* Tells what the unit with the code at @offset knows of the text of its source @file. */
+void sym_image_landmarks(struct sym_image *image, u64 offset, const char *file,
+			 sym_landmark_fn *visit, void *context);
 
 /* The @size bytes of code at @offset, or NULL. A module's are not relocated. */
 const u8 *sym_image_code(struct sym_image *image, u64 offset, u64 size);

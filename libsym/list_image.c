@@ -6,6 +6,7 @@
 #include "libsym/backend.h"
 #include "libsym/debug_link.h"
 #include "libsym/locate.h"
+#include "libsym/merged.h"
 #include "libsym/symbol_list.h"
 
 struct list_image {
@@ -31,6 +32,13 @@ static const struct sym_symbol *find_listed(struct sym_image *image, u64 offset,
 		.name = entry.name, .offset = entry.start, .size = entry.size, .vma = entry.start
 	};
 	return sym_image_intern(image, &symbol, "");
+}
+
+static void names_listed(struct sym_image *image, const struct sym_symbol *symbol,
+			 struct sym_names *names)
+{
+	symbol_list_add_names(&names->all, &((struct list_image *)image)->list, symbol->offset);
+	merged_reduce(&names->all, MERGED_BY_UNKNOWN);
 }
 
 /* An offset finds the last entry that starts at or below it. */
@@ -102,7 +110,7 @@ int list_image_open(struct sym_image **image, struct blob *content, const struct
 		    const struct sym_wanted *wanted, struct error *error)
 {
 	static const struct sym_backend backend = { find_listed, close_list, code_of_list,
-						    is_sole_listed };
+						    is_sole_listed, names_listed };
 	AUTO_BLOB struct blob list = blob_take(content);
 	AUTO_FREE char *name = strdup(wanted->name);
 	struct list_image *new;

@@ -56,43 +56,40 @@ void symbol_list_sort(struct listed_symbol *symbols, size_t count)
 	}
 }
 
+/* The names at one offset all get the largest of their sizes. */
 static void fill(struct list *list, char *names, const struct listed_symbol *symbols, size_t count)
 {
-	struct record *record = list->records;
 	char *name = names;
+	u64 size = 0;
 
-	for (size_t i = 0; i < count; record++) {
-		u64 size = 0;
-
-		record->offset = htole64(symbols[i].offset);
-		record->name = htole32(name - names);
+	for (size_t i = 0; i < count; i++) {
+		if (!is_lesser_alias(symbols, i)) {
+			size = 0;
+			for (size_t j = i; j < count && symbols[j].offset == symbols[i].offset; j++)
+				size = MAX(size, symbols[j].size);
+		}
+		list->records[i] =
+			(struct record){ htole64(symbols[i].offset), htole32(MIN(size, UINT32_MAX)),
+					 htole32(name - names) };
 		name = stpcpy(name, symbols[i].name) + 1;
-		do
-			size = MAX(size, symbols[i].size);
-		while (++i < count && is_lesser_alias(symbols, i));
-		record->size = htole32(MIN(size, UINT32_MAX));
 	}
 }
 
 int symbol_list_build(struct blob *blob, struct listed_symbol *symbols, size_t count)
 {
 	struct list *list;
-	size_t size = sizeof(*list), kept = 0;
+	size_t size = sizeof(*list);
 
 	symbol_list_sort(symbols, count);
-	for (size_t i = 0; i < count; i++) {
-		if (is_lesser_alias(symbols, i))
-			continue;
+	for (size_t i = 0; i < count; i++)
 		size += sizeof(struct record) + strlen(symbols[i].name) + 1;
-		kept++;
-	}
 	list = malloc(size);
 	if (!list)
 		return -ENOMEM;
 	memcpy(list->magic, MAGIC, sizeof(list->magic));
 	list->version = htole32(FORMAT_VERSION);
-	list->count = htole32(kept);
-	fill(list, (char *)&list->records[kept], symbols, count);
+	list->count = htole32(count);
+	fill(list, (char *)&list->records[count], symbols, count);
 	*blob = (struct blob){ .data = list, .size = size };
 	return 0;
 }
@@ -123,12 +120,10 @@ int symbol_list_check(const struct blob *blob)
 	return 0;
 }
 
-bool symbol_list_find(const struct blob *blob, u64 offset, struct sym_entry *found)
+/* How many records start at or below @offset. */
+static size_t count_up_to(const struct list *list, u64 offset)
 {
-	const struct list *list = blob->data;
 	size_t low = 0, high = le32toh(list->count);
-	size_t names = sizeof(*list) + high * sizeof(struct record);
-	const struct record *record;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -138,16 +133,51 @@ bool symbol_list_find(const struct blob *blob, u64 offset, struct sym_entry *fou
 		else
 			high = middle;
 	}
-	if (!low)
+	return low;
+}
+
+static size_t first_at(const struct list *list, size_t index)
+{
+	while (index && list->records[index - 1].offset == list->records[index].offset)
+		index--;
+	return index;
+}
+
+static bool read_record(const struct blob *blob, size_t index, struct sym_entry *entry)
+{
+	const struct list *list = blob->data;
+	const struct record *record = &list->records[index];
+	size_t names = sizeof(*list) + le32toh(list->count) * sizeof(struct record);
+
+	if (le32toh(record->name) >= blob->size - names)
 		return false;
-	record = &list->records[low - 1];
-	if (offset - le64toh(record->offset) >= le32toh(record->size) ||
-	    le32toh(record->name) >= blob->size - names)
-		return false;
-	*found = (struct sym_entry){
+	*entry = (struct sym_entry){
 		.start = le64toh(record->offset),
 		.size = le32toh(record->size),
 		.name = (const char *)blob->data + names + le32toh(record->name),
 	};
 	return true;
+}
+
+bool symbol_list_find(const struct blob *blob, u64 offset, struct sym_entry *found)
+{
+	size_t end = count_up_to(blob->data, offset);
+	struct sym_entry entry;
+
+	if (!end || !read_record(blob, first_at(blob->data, end - 1), &entry) ||
+	    offset - entry.start >= entry.size)
+		return false;
+	*found = entry;
+	return true;
+}
+
+int symbol_list_add_names(sym_table *names, const struct blob *blob, u64 start)
+{
+	size_t end = count_up_to(blob->data, start);
+	struct sym_entry entry;
+
+	for (size_t i = end ? first_at(blob->data, end - 1) : 0; i < end; i++)
+		if (read_record(blob, i, &entry) && entry.start == start && vec_push(names, entry))
+			return -ENOMEM;
+	return 0;
 }

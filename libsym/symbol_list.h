@@ -16,4 +16,8 @@ bool is_symbol_list(const struct blob *content);
 /* -EBADMSG unless symbol_list_find() can be used on it. */
 int symbol_list_check(const struct blob *blob);
 
+/* With the best of its names. */
 bool symbol_list_find(const struct blob *blob, u64 offset, struct sym_entry *found);
+
+/* Appends to @names all those of the symbol at @start, best first. */
+int symbol_list_add_names(sym_table *names, const struct blob *blob, u64 start);

@@ -11,8 +11,7 @@ static bool begins(const char *name, const char *prefix)
 	return !strncmp(name, prefix, strlen(prefix));
 }
 
-/* Names that linker scripts give to the edges of regions. kallsyms lists them as functions. */
-static bool is_marker(const char *name)
+bool sym_is_marker(const char *name)
 {
 	static const char *const whole[] = { "_text", "_stext", "_etext", "_sinittext",
 					     "_einittext" };
@@ -36,10 +35,11 @@ static bool is_marker(const char *name)
 int sym_compare_aliases(const char *a, u32 a_traits, const char *b, u32 b_traits)
 {
 	const size_t keys[][2] = {
-		{ is_marker(a), is_marker(b) },
-		{ a_traits & ~TRAIT_WEAK, b_traits & ~TRAIT_WEAK },
+		{ sym_is_marker(a), sym_is_marker(b) },
+		{ a_traits & ~(TRAIT_WEAK | TRAIT_HIDDEN),
+		  b_traits & ~(TRAIT_WEAK | TRAIT_HIDDEN) },
 		{ strspn(a, "_"), strspn(b, "_") },
-		{ a_traits, b_traits },
+		{ a_traits & TRAIT_WEAK, b_traits & TRAIT_WEAK },
 		{ strcspn(a, "@"), strcspn(b, "@") },
 	};
 
@@ -97,21 +97,38 @@ static void sort(sym_table *table)
 	}
 }
 
-void sym_table_finish(sym_table *table)
+/* Notes @entry as a further name of @kept, which comes first. */
+static int add_shared(sym_table *shared, const struct sym_entry *kept,
+		      const struct sym_entry *entry)
+{
+	size_t last = shared->count - 1;
+	bool has_kept = shared->count && shared->items[last].start == kept->start &&
+			shared->items[last].size == kept->size;
+
+	if (!has_kept && vec_push(shared, *kept))
+		return -ENOMEM;
+	return vec_push(shared, *entry);
+}
+
+int sym_table_finish_sharing(sym_table *table, sym_table *shared)
 {
 	struct sym_entry *entries = table->items;
 	size_t kept = 0;
+	int ret = 0;
 
 	if (!entries)
-		return;
+		return 0;
 	sort(table);
 	vec_for_each(entry, table) {
 		struct sym_entry *last = kept ? &entries[kept - 1] : NULL;
 		const struct sym_entry *outer;
 
 		if (last && last->start == entry->start &&
-		    (last->size == entry->size || is_sizeless(entry)))
+		    (last->size == entry->size || is_sizeless(entry))) {
+			if (shared && !is_sizeless(entry))
+				ret = ret ?: add_shared(shared, last, entry);
 			continue;
+		}
 		if (last && is_sizeless(last))
 			last->size = MIN(last->size, entry->start - last->start);
 		outer = covering(entries, kept, entry->start);
@@ -122,6 +139,12 @@ void sym_table_finish(sym_table *table)
 		entries[kept++] = *entry;
 	}
 	table->count = kept;
+	return ret;
+}
+
+void sym_table_finish(sym_table *table)
+{
+	sym_table_finish_sharing(table, NULL);
 }
 
 static size_t count_up_to(const sym_table *table, u64 address)
@@ -149,4 +172,16 @@ const struct sym_entry *sym_table_next(const sym_table *table, u64 address)
 	size_t index = count_up_to(table, address);
 
 	return index < table->count ? &table->items[index] : NULL;
+}
+
+int sym_table_add_names(sym_table *names, const sym_table *from, u64 start, u64 size)
+{
+	size_t end = count_up_to(from, start), first = end;
+
+	while (first && from->items[first - 1].start == start)
+		first--;
+	for (size_t i = first; i < end; i++)
+		if (from->items[i].size == size && vec_push(names, from->items[i]))
+			return -ENOMEM;
+	return 0;
 }

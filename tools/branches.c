@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "events/ibs.h"
+#include "liboprofile/selection.h"
 #include "libutil/command.h"
 #include "libutil/sort.h"
 #include "tools/fields.h"
@@ -58,12 +59,12 @@ static const struct profile_event *taken_event(const struct profile *profile,
 }
 
 /* -i keeps a branch for either end, and -e drops it for either. */
-static bool is_selected(const struct spec *spec, const struct profile_stack *stack)
+static bool is_selected(const struct profile_query *query, const struct profile_stack *stack)
 {
-	bool from = spec_selects_symbol(spec, stack->from->symbol->name);
-	bool to = spec_selects_symbol(spec, stack->place->symbol->name);
+	bool from = query_selects_symbol(query, stack->from->symbol);
+	bool to = query_selects_symbol(query, stack->place->symbol);
 
-	return spec->values[SPEC_SYMBOL].count ? from || to : from && to;
+	return query->spec.values[SPEC_SYMBOL].count ? from || to : from && to;
 }
 
 static int compare_places(const struct profile_place *a, const struct profile_place *b)
@@ -151,7 +152,7 @@ static struct branch_list collect(const struct layout *layout)
 								 ? stack->count
 								 : 0 };
 
-		if (is_selected(&profile->query->spec, stack) && vec_push(&list.all, branch))
+		if (is_selected(profile->query, stack) && vec_push(&list.all, branch))
 			die("out of memory");
 	}
 	add_up(&list);

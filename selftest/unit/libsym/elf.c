@@ -105,7 +105,7 @@ static void the_public_alias_is_chosen(void **state UNUSED)
 			      "__asm__(\".symver __lib_grab, get@OLD\");\n"
 			      "int __impl(void) { return 2; }\n"
 			      "__asm__(\".symver __impl, drop@@NEW\");\n");
-	sh("gcc -shared -fPIC -Wl,--version-script=versions alias.c -o full; strip full -o stripped");
+	sh("gcc -g -shared -fPIC -Wl,--version-script=versions alias.c -o full; strip full -o stripped");
 	for (int stripped = 0; stripped < 2; stripped++) {
 		AUTO_IMAGE struct sym_image *image = open_program(stripped ? "stripped" : "full");
 
