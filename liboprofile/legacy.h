@@ -14,6 +14,9 @@
 /* In a session directory: images that are taken as with --image-path. */
 #define LEGACY_ACCEPTED "accepted"
 
+/* Beside the stores: a file that says which release of operf wrote them. */
+#define LEGACY_RELEASE "operf.release"
+
 struct legacy;
 
 /* Yields NULL if the folder @path holds no file of the original's. @dir is its session directory.
@@ -33,6 +36,9 @@ const struct sym_original *legacy_images(const struct legacy *legacy);
 /* Some keys can only be made offsets with the image at hand, which @search finds. */
 int legacy_load(struct legacy *legacy, size_t index, const struct sym_search *search,
 		struct db_epoch **epoch, struct error *error);
+
+/* The text for LEGACY_RELEASE in a copy of some of the files, or NULL. */
+const char *legacy_release(struct legacy *legacy, const struct sym_search *search);
 
 /* Adds a tally for each counter in the folder "stats" of @store that is not 0. */
 int legacy_read_stats(struct db_epoch *epoch, int store);

@@ -10,7 +10,8 @@ struct reading {
 	const struct sym_search *search;
 	struct legacy_open_file opened;
 	struct db_epoch *epoch;
-	u64 shifts[2]; /* from a key to an offset, for each image of the epoch */
+	u64 shifts[2];			 /* from a key to an offset, for each image of the epoch */
+	struct legacy_known *last_image; /* of those; may be NULL */
 };
 
 static void reading_clear(struct reading *reading)
@@ -60,35 +61,32 @@ static struct db_image describe(const struct legacy *legacy, const struct legacy
 	return image;
 }
 
-static u64 measure(const struct reading *reading, const struct db_image *image,
-		   const struct legacy_known *known)
+static int measure(const struct reading *reading, const struct db_image *image, u64 *shift)
 {
-	const struct legacy *legacy = reading->legacy;
 	struct sym_wanted wanted = resolver_wanted(image);
-	/* Only releases up to 0.9.9 wrote such a file, and only those had a daemon beside operf. */
-	bool certain = reading->opened.file.header.version < LEGACY_VERSION && !legacy->by_daemon;
-	u64 origin = 0;
 
-	if (image->kind == DB_IMAGE_FILE && legacy->by_operf && known->sampled)
-		return original_mapping_offset(reading->search, &wanted, known->lowest,
-					       known->highest, certain);
+	*shift = 0;
+	if (image->kind == DB_IMAGE_FILE)
+		return legacy_file_shift(reading->legacy, reading->search, &wanted,
+					 reading->opened.file.header.version, shift);
 	if (image->kind == DB_IMAGE_KERNEL && image->identity.state != DB_UNNAMED &&
 	    strcmp(image->name, "kallsyms") != 0)
-		original_key_origin(reading->search, &wanted, &origin);
-	return origin;
+		original_key_origin(reading->search, &wanted, shift);
+	return 0;
 }
 
-static u64 shift_of(struct reading *reading, const struct db_image *image,
-		    struct legacy_known *known)
+static int find_shift(struct reading *reading, const struct db_image *image,
+		      struct legacy_known *known, u64 *shift)
 {
+	*shift = image->start;
 	if (image->kind == DB_IMAGE_ANON || !known)
-		return image->start;
+		return 0;
 	/* Of the versions of a rebuilt image, only one may be at hand. */
-	if (known->measured != image->mtime_ns + 1) {
-		known->shift = measure(reading, image, known);
-		known->measured = image->mtime_ns + 1;
-	}
-	return known->shift;
+	if (known->measured != image->mtime_ns + 1 && measure(reading, image, &known->shift))
+		return -ENOMEM;
+	known->measured = image->mtime_ns + 1;
+	*shift = known->shift;
+	return 0;
 }
 
 static int add_image(struct reading *reading, const struct legacy_image *named, bool kernel)
@@ -101,7 +99,9 @@ static int add_image(struct reading *reading, const struct legacy_image *named, 
 	if (strcmp(named->name, reading->opened.name.image.name) != 0)
 		mtime = known && !known->rebuilt ? known->mtime : 0;
 	image = describe(reading->legacy, named, kernel, mtime);
-	reading->shifts[reading->epoch->images.count] = shift_of(reading, &image, known);
+	reading->last_image = known;
+	if (find_shift(reading, &image, known, &reading->shifts[reading->epoch->images.count]))
+		return -ENOMEM;
 	return vec_push(&reading->epoch->images, image);
 }
 
@@ -144,6 +144,23 @@ static int add_event_and_context(struct reading *reading)
 		       ?: vec_push(&reading->epoch->contexts, context);
 }
 
+/* After a call that never returns, the return address can be the start of the next function. */
+static u64 callee_offset(const struct reading *reading, const struct legacy_node *node)
+{
+	struct sym_wanted wanted = resolver_wanted(&reading->epoch->images.items[1]);
+	struct legacy_known *known = reading->last_image;
+	u64 offset = (u32)node->key + reading->shifts[1];
+
+	if (!known || !offset ||
+	    !legacy_is_return_address(reading->legacy, known, (u32)node->key, node->count))
+		return offset;
+	if (!TAKE_AND_SET(known->symbols_sought, true))
+		sym_image_open(&known->symbols, reading->search, &wanted, NULL);
+	return offset -
+	       (known->symbols && sym_image_find(known->symbols, offset, 0, 0) !=
+					  sym_image_find(known->symbols, offset - 1, 0, 0));
+}
+
 static int add_count(struct reading *reading, const struct legacy_node *node)
 {
 	struct db_epoch *epoch = reading->epoch;
@@ -154,8 +171,7 @@ static int add_count(struct reading *reading, const struct legacy_node *node)
 		frame.offset = MAX(node->key >> 32, 1) - 1 + reading->shifts[0];
 		if (vec_push(&epoch->nodes, frame))
 			return -ENOMEM;
-		frame = (struct db_node){ epoch->nodes.count - 1, 1,
-					  (u32)node->key + reading->shifts[1] };
+		frame = (struct db_node){ epoch->nodes.count - 1, 1, callee_offset(reading, node) };
 	}
 	return vec_push(&epoch->nodes, frame)
 		       ?: vec_push(&epoch->counts,

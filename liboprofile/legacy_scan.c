@@ -87,11 +87,23 @@ static struct legacy_known *known_of(struct legacy *legacy, const struct legacy_
 			     sizeof(struct legacy_known));
 }
 
-static void note_key(struct legacy_known *known, u64 key)
+static int note_keys(struct legacy_known *known, struct legacy_open_file *opened)
 {
-	known->lowest = known->sampled ? MIN(known->lowest, key) : key;
-	known->sampled = true;
-	known->highest = MAX(known->highest, key);
+	bool arcs = opened->name.callee.name;
+	legacy_keys *keys = arcs ? &known->callers : &known->sampled;
+	struct legacy_node node;
+
+	while (legacy_file_next(&opened->file, &node)) {
+		/* An image may have a file for each thread, with the same keys in all. */
+		if (keys->count == keys->capacity) {
+			legacy_keys_finish(keys);
+			if (vec_reserve(keys, keys->count + 1))
+				return -ENOMEM;
+		}
+		keys->items[keys->count++] = (struct legacy_key){ arcs ? node.key >> 32 : node.key,
+								  known->mtime, node.count };
+	}
+	return 0;
 }
 
 /* Separation is a setting of the recorder, which shows only where it made a difference. */
@@ -110,7 +122,6 @@ static int survey(struct legacy *legacy, const struct legacy_entry *entry)
 	CLEANUP(legacy_close_file) struct legacy_open_file opened = { 0 };
 	const struct legacy_name *name = &opened.name;
 	struct legacy_known *known, *callee;
-	struct legacy_node node;
 
 	/* Loading its epoch will say what is wrong. */
 	if (legacy_open_file(&opened, legacy, entry, NULL))
@@ -122,9 +133,8 @@ static int survey(struct legacy *legacy, const struct legacy_entry *entry)
 		return -ENOMEM;
 	known->rebuilt |= known->mtime && known->mtime != opened.file.header.mtime;
 	known->mtime = opened.file.header.mtime;
-	while (legacy_file_next(&opened.file, &node))
-		note_key(callee, name->callee.name ? (u32)node.key : node.key);
-	return 0;
+	known->is_user_file = name->image.place == LEGACY_FILE && !opened.file.header.kernel;
+	return note_keys(known, &opened);
 }
 
 static int scan(struct legacy *legacy, const char *dir)
@@ -136,6 +146,7 @@ static int scan(struct legacy *legacy, const char *dir)
 		return negative_errno(errno);
 	legacy->by_operf = !faccessat(legacy->dirfd, "../operf.log", F_OK, 0);
 	legacy->by_daemon = !faccessat(legacy->dirfd, "../oprofiled.log", F_OK, 0);
+	legacy->base = legacy_stated_base(legacy->dirfd);
 	if (asprintf(&legacy->images.accepted, "%s/" LEGACY_ACCEPTED, dir) < 0) {
 		legacy->images.accepted = NULL;
 		return -ENOMEM;
@@ -144,7 +155,13 @@ static int scan(struct legacy *legacy, const char *dir)
 	vec_sort(&legacy->entries, by_path);
 	vec_for_each(entry, &legacy->entries)
 		ret = ret ?: survey(legacy, entry);
-	return ret;
+	if (ret)
+		return ret;
+	map_for_each(entry, &legacy->known) {
+		legacy_keys_finish(&((struct legacy_known *)entry->value)->sampled);
+		legacy_keys_finish(&((struct legacy_known *)entry->value)->callers);
+	}
+	return 0;
 }
 
 int legacy_open(struct legacy **legacy, const char *path, const char *dir, struct error *error)
@@ -163,6 +180,18 @@ int legacy_open(struct legacy **legacy, const char *path, const char *dir, struc
 	return 0;
 }
 
+static void free_known(void *value)
+{
+	struct legacy_known *known = value;
+
+	if (known) {
+		vec_free(&known->sampled);
+		vec_free(&known->callers);
+		sym_image_close(known->symbols);
+	}
+	free(known);
+}
+
 void legacy_close(struct legacy *legacy)
 {
 	if (!legacy)
@@ -170,7 +199,8 @@ void legacy_close(struct legacy *legacy)
 	vec_for_each(entry, &legacy->entries)
 		free(entry->path);
 	vec_free(&legacy->entries);
-	map_clear(&legacy->known, free);
+	map_clear(&legacy->known, free_known);
+	map_clear(&legacy->images.unplaced, NULL);
 	map_clear(&legacy->images.jit_objects, free);
 	free(legacy->images.accepted);
 	closep(&legacy->dirfd);

@@ -18,11 +18,18 @@ int original_read_jit(struct blob *list, const struct sym_search *search,
 bool original_key_origin(const struct sym_search *search, const struct sym_wanted *wanted,
 			 u64 *origin);
 
-/*
- * Before release 1.4, operf counted a file's keys from the start of its mapping. This is what to
- * add to them, or 0. Unless it is @certain, it is taken to be so if the keys, which lie from
- * @lowest to
- * @highest, are not all in code, and would be then.
- */
-u64 original_mapping_offset(const struct sym_search *search, const struct sym_wanted *wanted,
-			    u64 lowest, u64 highest, bool certain);
+/* Where the keys of a program or library count from. */
+enum original_base {
+	BASE_UNKNOWN,
+	BASE_FILE,
+	BASE_MAPPING, /* by operf before release 1.4 */
+};
+
+struct original_fit {
+	bool matters;		 /* the image is at hand, and the two bases differ in it */
+	u64 mapping_offset;	 /* 0 also if its code has several mappings */
+	enum original_base base; /* the one by which @keys are code that could have run */
+};
+
+struct original_fit original_fit(const struct sym_search *search, const struct sym_wanted *wanted,
+				 const u64 *keys, size_t count);

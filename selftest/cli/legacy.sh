@@ -87,6 +87,38 @@ check "keys outside the code get no name" equal "$(names --session-dir=early)" "
 touch early/samples/operf.log
 check "unless an early operf left out the mapping's offset" equal "$(names --session-dir=early)" "4 middle"
 
+# Its functions lie at 0x1000, 0x2000 and 0x3000, so the key 0x1000 or 0x2000 fits either release.
+printf '.balign 4096; .type %s,@function; %s: .cfi_startproc; .skip %s; .cfi_endproc; .size %s,.-%s\n' \
+	low low 4096 low low mid mid 4088 mid mid high high 4096 high high | as -o wide.o
+ld -e 0 -Ttext-segment=0x10000 wide.o -o wide && touch -d "@$MTIME" wide
+wide=$(own "{root}$PWD/wide")
+
+# by_operf DIR <LINES
+by_operf() {
+	old "$1" && touch "$1/samples/operf.log"
+}
+
+echo "$wide/$TIMER mtime=$MTIME 0x1000:4" | by_operf either
+check "keys that fit operf 1.3 and 1.4 alike get no names" equal "$(names --session-dir=either)" "4 wide+0x1000"
+check "and the report says what would settle it" prints 'operf.release' opreport -l --session-dir=either
+echo 1.3.0 >either/samples/operf.release
+check "that file does" equal "$(names --session-dir=either)" "4 mid"
+printf '%s\n' "$wide/$TIMER mtime=$MTIME 0x1000:4" "$prog/$TIMER mtime=$MTIME $((leaf - 0x1000)):1" | by_operf before
+check "another image shows that operf was older" equal "$(names --session-dir=before)" "4 mid,1 leaf"
+printf '%s\n' "$wide/$TIMER mtime=$MTIME 0x1000:4" "$prog/$TIMER mtime=$MTIME $leaf:1" | by_operf since
+check "or that it was 1.4" equal "$(names --session-dir=since)" "4 low,1 leaf"
+echo "$wide/$TIMER mtime=$MTIME 0x2ff9:1 0x2ffa:1 0x2ffb:1" | by_operf padded
+check "keys that would lie in padding show that it was older" equal "$(names --session-dir=padded)" "3 high"
+
+# "high" calls "low", whose last instruction calls "mid", and so would return to the start of that.
+old noreturn <<EOF
+$wide/$TIMER mtime=$MTIME 0x2100:5
+$wide/{cg}/{root}$PWD/wide/$TIMER mtime=$MTIME 0x301000002000:5 0x200000002100:5
+EOF
+touch noreturn/samples/oprofiled.log
+check "an arc to the end of a function does not lead to the next" \
+	prints '"high",.*"callee",.*"low"' opreport -c --format=csv --session-dir=noreturn
+
 store=lossy/samples/current
 old lossy <<EOF
 $prog/CYCLES.1000.0.7.8.1 mtime=$MTIME $leaf:90
