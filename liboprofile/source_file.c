@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "liboprofile/intern.h"
+#include "liboprofile/source_check.h"
 #include "libsym/lines.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
@@ -128,6 +129,15 @@ static int split_lines(struct source_file *file, size_t size)
 	return 0;
 }
 
+/* By the descriptor where /proc allows, since a link may have changed since it was opened. */
+static char *real_path_of(const struct attempt *attempt)
+{
+	char link[sizeof("/proc/self/fd/2147483647")];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", attempt->fd);
+	return realpath(link, NULL) ?: realpath(attempt->path, NULL);
+}
+
 static int load(struct source_file *file, const struct attempt *attempt)
 {
 	size_t size = 0;
@@ -141,7 +151,8 @@ static int load(struct source_file *file, const struct attempt *attempt)
 			return ret;
 	}
 	file->mtime_ns = timespec_ns(attempt->status.st_mtim);
-	file->path = strdup(attempt->path);
+	file->real_path = real_path_of(attempt);
+	file->path = file->real_path ? strdup(attempt->path) : NULL;
 	return file->path ? 0 : -ENOMEM;
 }
 
@@ -195,10 +206,68 @@ const struct source_file *source_file_named(struct source_search *search, const 
 	return entry ? entry->value : NULL;
 }
 
+static bool is_below(const char *real_path, const char *folder)
+{
+	AUTO_FREE char *top = realpath(folder, NULL);
+	size_t length = top ? strlen(top) : 0;
+
+	return top && !strncmp(real_path, top, length) && (length == 1 || real_path[length] == '/');
+}
+
+static bool is_vouched_for(const struct source_search *search, const struct source_file *file)
+{
+	for (const char *const *folder = search->search_dirs; folder && *folder; folder++)
+		if (is_below(file->real_path, *folder))
+			return true;
+	return false;
+}
+
+static const char *objection_to(const struct source_search *search, const struct source_file *file,
+				const char *name, const struct profile_symbol *symbol)
+{
+	const char *leak;
+
+	if (!file->path || is_vouched_for(search, file))
+		return NULL;
+	leak = source_check_leak(file->real_path, symbol->image->name);
+	if (leak || (search->root && is_below(file->real_path, search->root)))
+		return leak;
+	return source_check_text(
+		file, name, symbol,
+		source_file_is_newer(file, &(struct profile_place){ .symbol = symbol }));
+}
+
+static const struct source_file *withheld(struct source_search *search,
+					  const struct source_file *file, const char *problem)
+{
+	u64 key[] = { KEY_PTR(file), KEY_PTR(problem) };
+	struct source_file *stand_in =
+		intern_object(&search->by_inode, key, sizeof(key), sizeof(*stand_in));
+
+	if (stand_in)
+		*stand_in = (struct source_file){ .name = file->name, .problem = problem };
+	return stand_in;
+}
+
+const struct source_file *source_file_of(struct source_search *search, const char *name,
+					 const struct profile_symbol *symbol)
+{
+	const struct source_file *file = source_file_named(search, name, symbol->image->name);
+	u64 key[] = { KEY_PTR(file), KEY_PTR(symbol->image) };
+	struct map_entry *entry = file ? map_intern(&search->by_image, key, sizeof(key)) : NULL;
+	const char *problem;
+
+	if (!entry || entry->value)
+		return entry ? entry->value : NULL;
+	problem = objection_to(search, file, name, symbol);
+	entry->value = (void *)(problem ? withheld(search, file, problem) : file);
+	return entry->value;
+}
+
 const struct source_file *source_file_find(struct source_search *search,
 					   const struct profile_place *place)
 {
-	return source_file_named(search, place->file, place->symbol->image->name);
+	return source_file_of(search, place->file, place_function(place));
 }
 
 static void free_file(void *value)
@@ -208,6 +277,7 @@ static void free_file(void *value)
 	if (!file)
 		return;
 	free(file->path);
+	free(file->real_path);
 	free(file->text);
 	vec_free(&file->lines);
 	free(file);
@@ -217,14 +287,13 @@ void source_search_clear(struct source_search *search)
 {
 	map_clear(&search->by_inode, free_file);
 	map_clear(&search->by_name, NULL);
+	map_clear(&search->by_image, NULL);
 }
 
 bool source_file_is_newer(const struct source_file *file, const struct profile_place *place)
 {
-	u64 built_ns;
+	const struct sym_image *contents = place_function(place)->contents;
+	u64 built_ns = contents ? sym_image_mtime_ns(contents) : 0;
 
-	while (place->inlined_into)
-		place = place->inlined_into;
-	built_ns = place->symbol->contents ? sym_image_mtime_ns(place->symbol->contents) : 0;
 	return built_ns && file->mtime_ns > built_ns;
 }

@@ -234,6 +234,42 @@ if operf --session-dir=data --frequency=5000 ./spin 2>refusal; then
 	check "an older source draws no warning" equal "$(opannotate --session-dir=data -s -i main 2>&1 >/dev/null)" ''
 	touch -d tomorrow spin.c
 	check "a newer one does" prints 'spin.c is newer than the spin that ran' opannotate --session-dir=data -s -i main
+	check "and is shown while its lines stay" prints '[0-9] :static inline void step' opannotate --session-dir=data -s -i main
+	sed -i '1i /* one more line */' spin.c
+	check "but not once they have moved" prints '[0-9] :<line 1>' opannotate --session-dir=data -s -i main
+	check "unless its folder is named" prints '[0-9] :/\* one more' opannotate --session-dir=data -s -i main -d .
 else
 	skip "lines outlast a rebuild" "$(cat refusal)"
 fi
+
+# naming FILE: a session of a program whose one line is said to be the first of FILE.
+naming() {
+	printf '.file 1 "%s"\n.globl outer\nouter: .loc 1 1\nret\n' "$1" |
+		gcc -x assembler - -static -nostdlib -Wl,-e,outer,-Ttext-segment=0x10000 -o prog
+	rm -r oprofile_data
+	printf '%s\n' "event TIMER 1000000" "context $PWD/prog prog" "file p $PWD/prog prog" "sample 1 flat p+0x1000" |
+		mkstore oprofile_data current
+}
+
+echo hunter2 | tee password >private.c
+naming "$PWD/password"
+check "a file that is no source code is not shown" prints ':<line 1>' opannotate -s
+ln -s password link.c && naming "$PWD/link.c"
+check "nor through a link" prints 'not named like source code' opannotate -s
+naming "$PWD/private.c"
+check "a source file is" prints ':hunter2' opannotate -s
+if chmod 600 private.c && chown 54321 prog 2>/dev/null; then
+	check "unless the binary's owner may not read it" prints "owner may not read it" opannotate -s
+else
+	skip "unless the binary's owner may not read it" "that needs root"
+fi
+
+mkdir -p moved/src
+echo 'void outer(void) {}' >moved/src/main.c
+rm prog && (cd moved && gcc -g -fdebug-prefix-map="$PWD=/gone" src/main.c -static -nostdlib -Wl,-e,outer,-Ttext-segment=0x10000 -o ../prog)
+echo 'sample 1 flat p+0x1000' | record guessed
+check "a guess that has the program's declarations is shown" prints ':void outer' \
+	env -C moved opannotate -s --session-dir=../oprofile_data session:guessed
+echo 'void another(void) {}' >moved/src/main.c
+check "another project's file of that name is not" prints 'nearby has other text' \
+	env -C moved opannotate -s --session-dir=../oprofile_data session:guessed

@@ -49,7 +49,7 @@ const struct source_file *open_source(struct annotation *annotation, const char 
 				      const struct profile_symbol *symbol)
 {
 	const struct source_file *file =
-		or_die((void *)source_file_named(&annotation->sources, name, symbol->image->name));
+		or_die((void *)source_file_of(&annotation->sources, name, symbol));
 
 	if (!file->path && is_news(annotation, file, NULL) &&
 	    annotation->nr_missing++ < MISSING_NAMED)
@@ -58,7 +58,7 @@ const struct source_file *open_source(struct annotation *annotation, const char 
 		complain("%s is gone; showing %s in its place", name, file->path);
 	if (source_file_is_newer(file, &(struct profile_place){ .symbol = symbol }) &&
 	    is_news(annotation, file, symbol->image))
-		complain("%s is newer than the %s that ran, so counts may be on the wrong lines",
+		complain("%s is newer than the %s that ran, so a line may have been edited",
 			 file->path, profile_short_name(symbol->image->name));
 	return file;
 }
