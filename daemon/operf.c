@@ -2,11 +2,11 @@
 /* operf: profiles a command, a process or the system through perf_event_open, without the module.
  */
 #include <inttypes.h>
-#include <limits.h>
-#include <sys/pidfd.h>
 
 #include "daemon/log.h"
 #include "daemon/operf_command.h"
+#include "daemon/operf_pids.h"
+#include "daemon/operf_summary.h"
 #include "daemon/perf/source.h"
 #include "daemon/recorder.h"
 #include "libutil/clock.h"
@@ -22,15 +22,15 @@
 #define EXIT_NOT_FOUND 127
 
 static struct {
-	char *pid, *frequency, *session_dir, *vmlinux, *verbose, *stack_bytes, *epoch_seconds;
+	char *frequency, *session_dir, *vmlinux, *verbose, *stack_bytes, *epoch_seconds;
 	char *max_size, *max_age;
-	const char **events, **maps;
+	const char **pids, **events, **maps;
 	int system_wide, callgraph, branches, separate_thread, separate_cpu, append, lazy, help;
 } given;
 
 static struct poptOption options[] = {
-	{ "pid", 'p', POPT_ARG_STRING, &given.pid, 0,
-	  "Profile a running process, until it ends or Ctrl-C", "PID" },
+	{ "pid", 'p', POPT_ARG_ARGV, &given.pids, 0,
+	  "Profile running processes, until they have all ended or Ctrl-C", "PID,..." },
 	{ "system-wide", 's', POPT_ARG_NONE, &given.system_wide, 0,
 	  "Profile everything, while COMMAND runs or until Ctrl-C", NULL },
 	{ "events", 'e', POPT_ARG_ARGV, &given.events, 0,
@@ -70,10 +70,9 @@ struct operf {
 	const char **arguments;
 	struct settings settings;
 	struct perf_request request;
-	bool wanted_kernel;
 	struct command command;
 	struct recorder recorder;
-	int process; /* a pidfd for --pid, or -1 */
+	struct watched_pids watched;
 };
 
 static const char help_text[] =
@@ -94,9 +93,9 @@ static const char **parse_command_line(int argc, const char **argv)
 	if (given.help)
 		parse_options(2, (const char *[]){ argv[0], "--help", NULL }, options, help_text,
 			      0);
-	if (given.pid && (*rest || given.system_wide))
+	if (given.pids && (*rest || given.system_wide))
 		die("--pid excludes a command and --system-wide");
-	if (!*rest && !given.pid && !given.system_wide)
+	if (!*rest && !given.pids && !given.system_wide)
 		die("nothing to profile: give a command, --pid or --system-wide; see 'operf --help'");
 	if (given.frequency && given.events)
 		die("--frequency excludes --events, where each event has its own count");
@@ -155,9 +154,9 @@ static void parse_settings(struct settings *settings)
 		.epoch_bytes = epoch_bytes(),
 	};
 	if (given.epoch_seconds)
-		settings->epoch_ns = option_number("--epoch-seconds", given.epoch_seconds, 1,
-						   MAX_EPOCH_SECONDS) *
-				     NSEC_PER_SEC;
+		settings->epoch_ns =
+			option_duration("--epoch-seconds", given.epoch_seconds, NSEC_PER_SEC,
+					MAX_EPOCH_SECONDS * NSEC_PER_SEC);
 	if (given.vmlinux) {
 		settings->vmlinux = realpath(given.vmlinux, NULL);
 		if (!settings->vmlinux)
@@ -173,21 +172,12 @@ static void choose_target(struct operf *operf)
 {
 	struct perf_request *request = &operf->request;
 
-	if (!given.pid) {
-		request->at_exec = !given.system_wide;
-		request->pid = request->at_exec ? operf->command.pid : 0;
-		return;
+	if (given.pids) {
+		watched_pids_open(&operf->watched, given.pids, request);
+	} else if (!given.system_wide) {
+		request->at_exec = true;
+		request->pids[request->nr_pids++] = operf->command.pid;
 	}
-	request->pid = option_number("--pid", given.pid, 1, INT_MAX);
-	operf->process = pidfd_open((pid_t)request->pid, 0);
-	if (operf->process >= 0)
-		return;
-	if (errno == ESRCH)
-		die("there is no process %u", request->pid);
-	if (errno == EINVAL || errno == ENOENT)
-		die("%u is a thread; give its process, the Tgid in /proc/%u/status", request->pid,
-		    request->pid);
-	die("cannot watch process %u: %s", request->pid, strerror(errno));
 }
 
 /* Returns the status to exit with if the command could not be run, and otherwise 0 or an errno. */
@@ -225,79 +215,55 @@ static int start(struct operf *operf, struct error *error)
 	return ret;
 }
 
+/* Returns when the command or the processes have ended, or a signal says so. */
+static int run(struct operf *operf, struct error *error)
+{
+	for (;;) {
+		struct pollfd watched[] = { { operf->command.signals, POLLIN, 0 },
+					    { operf->command.witness.fd, POLLIN, 0 },
+					    { operf->watched.epoll, POLLIN, 0 } };
+		int ret = recorder_run(&operf->recorder, watched, ARRAY_SIZE(watched), error);
+
+		if (ret)
+			return ret;
+		if (watched[2].revents && watched_pids_have_ended(&operf->watched))
+			return 0;
+		if ((watched[0].revents || watched[1].revents) && command_attend(&operf->command))
+			return 0;
+	}
+}
+
 static int record(struct operf *operf, struct error *error)
 {
-	struct pollfd watched[] = { { operf->command.signals, POLLIN, 0 },
-				    { operf->process, POLLIN, 0 } };
-	struct recorder *recorder = &operf->recorder;
+	struct source *source = operf->recorder.source;
 	int ret;
 
 	if (!*operf->arguments)
 		complain("profiling; press Ctrl-C or run 'kill -INT %d' to stop", getpid());
-	do
-		ret = recorder_run(recorder, watched, ARRAY_SIZE(watched), error);
-	while (!ret && !watched[1].revents && !command_attend(&operf->command));
-	return ret
-		       ?: recorder->source->ops->enable(recorder->source, false, error)
-			  ?: recorder_dump(recorder, error);
+	ret = run(operf, error);
+	ret = ret ?: source->ops->enable(source, false, error);
+	ret = ret ?: recorder_dump(&operf->recorder, error);
+	if (!ret && operf->request.at_exec)
+		perf_source_note_usage(source, &operf->command.usage);
+	return ret;
 }
 
-/* As one word of a shell's command line. */
-static void print_quoted(FILE *out, const char *text)
+static void summarize(const struct operf *operf, const struct perf_coverage *coverage)
 {
-	if (!text[strspn(text,
-			 "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-")]) {
-		fputs(text, out);
-		return;
-	}
-	fputc('\'', out);
-	for (; *text; text++)
-		fprintf(out, *text == '\'' ? "'\\%c'" : "%c", *text);
-	fputc('\'', out);
-}
-
-static bool samples_kernel(const struct perf_request *request)
-{
-	for (size_t i = 0; i < request->nr_events; i++)
-		if (request->events[i].kernel)
-			return true;
-	return false;
-}
-
-static void summarize(const struct operf *operf, const struct totals *totals)
-{
-	AUTO_FREE char *line = NULL;
-	size_t size;
-	FILE *out = open_memstream(&line, &size);
-
-	if (!out)
-		return;
-	fprintf(out, "%" PRIu64 " sample%s", totals->stored, totals->stored == 1 ? "" : "s");
-	if (operf->wanted_kernel && !samples_kernel(&operf->request))
-		fputs(" (user space only: see kernel.perf_event_paranoid)", out);
-	if (totals->filtered)
-		fprintf(out, ", %" PRIu64 " more that met no chosen event", totals->filtered);
-	fprintf(out, ", %" PRIu64 " lost; ", totals_lost(totals));
-	if (totals->stored || totals_lost(totals)) {
-		fprintf(out, "next, run: opreport %s",
-			given.branches	  ? "--branches"
-			: given.callgraph ? "--callgraph"
-					  : "--symbols");
-		if (given.session_dir) {
-			fputs(" --session-dir=", out);
-			print_quoted(out, given.session_dir);
-		}
-	} else {
-		fprintf(out, "profile for longer, or %s",
-			given.events ? "lower the count" : "raise --frequency");
-	}
-	if (!fclose(out))
-		complain("%s", line);
+	print_summary(&(struct summary){
+		.request = &operf->request,
+		.totals = &operf->recorder.totals,
+		.coverage = coverage,
+		.command = *operf->arguments,
+		.session_dir = given.session_dir,
+		.chose_events = given.events,
+	});
 }
 
 int main(int argc, const char **argv)
 {
-	struct operf operf = { .arguments = parse_command_line(argc, argv), .process = -1 };
+	struct operf operf = { .arguments = parse_command_line(argc, argv), .watched.epoll = -1 };
+	struct perf_coverage coverage;
 	struct error error, sealing;
 	int ret;
 
@@ -306,10 +272,8 @@ int main(int argc, const char **argv)
 	operf.request.branches = given.branches;
 	operf.request.depth = given.callgraph ? PERF_MAX_DEPTH : 0;
 	if (given.stack_bytes)
-		operf.request.stack_bytes =
-			option_number("--stack-bytes", given.stack_bytes, PERF_MIN_STACK_BYTES,
-				      PERF_MAX_STACK_BYTES);
-	operf.wanted_kernel = samples_kernel(&operf.request);
+		operf.request.stack_bytes = option_size("--stack-bytes", given.stack_bytes,
+							PERF_MIN_STACK_BYTES, PERF_MAX_STACK_BYTES);
 	if (command_prepare(&operf.command, operf.arguments, &error))
 		die("%s", error.text);
 	choose_target(&operf);
@@ -326,11 +290,12 @@ int main(int argc, const char **argv)
 	ret = record(&operf, &error);
 	if (ret)
 		complain("%s", error.text);
+	coverage = *perf_source_coverage(operf.recorder.source);
 	/* An epoch that cannot be sealed has lost nothing. */
 	if (recorder_close(&operf.recorder, &sealing))
 		complain("%s", sealing.text);
 	command_finish(&operf.command);
-	summarize(&operf, &operf.recorder.totals);
+	summarize(&operf, &coverage);
 	if (ret && !operf.command.status)
 		return EXIT_FAILURE;
 	command_exit(&operf.command);

@@ -3,28 +3,31 @@
 #include "daemon/operf_command.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "daemon/perf/clocks.h"
 
-static int take_signals(sigset_t *before)
+/* Those that would end us, and that only another process sends. */
+static void choose_signals(sigset_t *set)
 {
-	static const int taken[] = { SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD };
+	static const int taken[] = { SIGINT,  SIGQUIT,	 SIGTERM, SIGUSR1, SIGUSR2,
+				     SIGALRM, SIGVTALRM, SIGPWR,  SIGCHLD };
 	struct sigaction hangup;
-	sigset_t set;
 
-	sigemptyset(&set);
+	sigemptyset(set);
 	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
-		sigaddset(&set, taken[i]);
+		sigaddset(set, taken[i]);
+	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+		sigaddset(set, number);
 	/* A blocked signal arrives even if it is ignored, which would defeat nohup. */
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&set, SIGHUP);
-	sigprocmask(SIG_BLOCK, &set, before);
-	return signalfd(-1, &set, SFD_CLOEXEC);
+		sigaddset(set, SIGHUP);
 }
 
 /* Keeps our files off standard streams that the caller closed. The command finds them closed. */
@@ -52,12 +55,15 @@ __attribute__((noreturn)) static void run_child(int gate, const char **arguments
 
 int command_prepare(struct command *command, const char **arguments, struct error *error)
 {
-	sigset_t mask;
+	sigset_t taken, mask;
 	int ends[2];
 
 	fill_standard_streams();
+	choose_signals(&taken);
+	sigprocmask(SIG_BLOCK, &taken, &mask);
 	*command = (struct command){ .gate = -1,
-				     .signals = take_signals(&mask),
+				     .signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK),
+				     .witness.fd = -1,
 				     .prepared_ns = clock_ns(CLOCK_MONOTONIC) };
 	if (command->signals < 0)
 		return error_errno(error, errno, "cannot take signals");
@@ -71,6 +77,7 @@ int command_prepare(struct command *command, const char **arguments, struct erro
 		if (!command->pid)
 			run_child(ends[1], arguments, &mask);
 		command->gate = ends[0];
+		witness_start(&command->witness, &taken);
 	}
 	/* If SIGCHLD is ignored, there is no status to wait for. */
 	signal(SIGCHLD, SIG_DFL);
@@ -101,34 +108,55 @@ int command_start(struct command *command)
 	if (gate < 0)
 		return 0;
 	let_files_age(command);
+	witness_catch_up(&command->witness);
 	/* A successful exec closes the other end. */
 	if (send(gate, "", 1, MSG_NOSIGNAL) == 1)
 		recv(gate, &code, sizeof(code), 0);
 	return -code;
 }
 
-static bool has_got_it_too(const struct command *command, const struct signalfd_siginfo *signal)
+static bool has_got_it_too(struct command *command, const struct signalfd_siginfo *signal)
 {
-	if (signal->ssi_code != SI_KERNEL)
-		return (pid_t)signal->ssi_pid == command->pid;
-	/* A terminal signals its whole foreground group, but tells only a leader of a hangup. */
-	if (signal->ssi_signo == SIGHUP && getsid(0) == getpid())
+	if (signal->ssi_code != SI_KERNEL && (pid_t)signal->ssi_pid == command->pid)
+		return true;
+	if (getpgid(command->pid) != getpgrp())
 		return false;
-	return signal->ssi_signo != SIGALRM && getpgid(command->pid) == getpgrp();
+	if (signal->ssi_code != SI_KERNEL)
+		return witness_has_got(&command->witness, (int)signal->ssi_signo);
+	/* A terminal signals its whole foreground group, but tells only a leader of a hangup. */
+	if (signal->ssi_signo == SIGHUP)
+		return getsid(0) != getpid();
+	return signal->ssi_signo == SIGINT || signal->ssi_signo == SIGQUIT;
+}
+
+static u64 timeval_ns(struct timeval time)
+{
+	return time.tv_sec * NSEC_PER_SEC + time.tv_usec * UINT64_C(1000);
+}
+
+static void reap(struct command *command)
+{
+	struct rusage usage = { 0 };
+
+	if (!wait4(command->pid, &command->status, WNOHANG, &usage))
+		return;
+	command->pid = 0;
+	command->usage.kernel_ns = timeval_ns(usage.ru_stime);
+	command->usage.ran_ns = timeval_ns(usage.ru_utime) + command->usage.kernel_ns;
 }
 
 bool command_attend(struct command *command)
 {
 	struct signalfd_siginfo signal;
 
+	witness_listen(&command->witness);
 	if (read(command->signals, &signal, sizeof(signal)) != sizeof(signal))
 		return false;
 	if (!command->pid)
 		return signal.ssi_signo != SIGCHLD;
 	if (signal.ssi_signo != SIGCHLD && !has_got_it_too(command, &signal))
 		kill(command->pid, (int)signal.ssi_signo);
-	if (waitpid(command->pid, &command->status, WNOHANG))
-		command->pid = 0;
+	reap(command);
 	return !command->pid;
 }
 
@@ -137,8 +165,13 @@ void command_finish(struct command *command)
 	if (command->gate >= 0)
 		shutdown(command->gate, SHUT_RDWR);
 	closep(&command->gate);
-	while (command->pid)
+	while (command->pid) {
+		poll((struct pollfd[]){ { command->signals, POLLIN, 0 },
+					{ command->witness.fd, POLLIN, 0 } },
+		     2, -1);
 		command_attend(command);
+	}
+	witness_stop(&command->witness);
 }
 
 void command_exit(const struct command *command)

@@ -2,14 +2,18 @@
 /* The command that operf runs, and the signals that operf gets. */
 #pragma once
 
+#include "daemon/operf_witness.h"
+#include "daemon/perf/source.h"
 #include "libutil/error.h"
 
 struct command {
 	pid_t pid; /* 0 if there is none, or once it has been waited for */
 	int status;
-	int gate;	 /* to the child, until it has called exec */
-	int signals;	 /* polls readable when command_attend() has work */
-	u64 prepared_ns; /* CLOCK_MONOTONIC */
+	struct perf_usage usage; /* once it has ended */
+	int gate;		 /* to the child, until it has called exec */
+	int signals;		 /* polls readable when command_attend() has work, ... */
+	struct witness witness;	 /* ... as does this one's descriptor */
+	u64 prepared_ns;	 /* CLOCK_MONOTONIC */
 };
 
 /*

@@ -5,6 +5,7 @@
 
 #include "daemon/log.h"
 #include "daemon/pipeline_private.h"
+#include "daemon/pipeline_unseen.h"
 
 static const char *const loss_names[NR_LOSSES] = {
 	[LOSS_OVERFLOW] = DB_LOST_PREFIX "overflow",
@@ -17,6 +18,13 @@ static const char *const loss_names[NR_LOSSES] = {
 	[LOSS_DISK_FULL] = DB_LOST_PREFIX "disk_full",
 	[LOSS_NO_MEMORY] = DB_LOST_PREFIX "no_memory",
 	[LOSS_OTHER] = DB_LOST_PREFIX "other",
+};
+
+static const char *const unseen_names[NR_UNSEEN] = {
+	[UNSEEN_KERNEL] = DB_UNSEEN_KERNEL,
+	[UNSEEN_BRIEF] = DB_UNSEEN_BRIEF,
+	[UNSEEN_HIDDEN] = DB_UNSEEN_HIDDEN,
+	[UNSEEN_OTHER] = DB_UNSEEN_OTHER,
 };
 
 int pipeline_open_tallies(struct pipeline *pipeline)
@@ -243,6 +251,26 @@ void pipeline_lose(struct pipeline *pipeline, enum loss cause, u64 count)
 	pipeline->totals.lost[cause] += count;
 	if (pipeline->writer)
 		db_add_tally(pipeline->writer, loss_names[cause], count);
+}
+
+/* For want of room it counts as lost samples, so that the total still holds. */
+void pipeline_add_unseen(struct pipeline *pipeline, const struct sample *row)
+{
+	int ret = store(pipeline, row, &(struct amount){ row->counter, row->weight }, 1);
+
+	pipeline->stored_last = false;
+	if (!ret)
+		return;
+	pipeline->store_error = ret;
+	pipeline_lose(pipeline, ret == -ENOMEM ? LOSS_NO_MEMORY : LOSS_DISK_FULL, row->weight);
+}
+
+void pipeline_tally_unseen(struct pipeline *pipeline, enum unseen_cause cause, u64 ns, u64 time_ns)
+{
+	if (!ns || !pipeline->writer)
+		return;
+	pipeline->earliest_ns = MIN(pipeline->earliest_ns, MAX(time_ns, pipeline->round_ns));
+	db_add_tally(pipeline->writer, unseen_names[cause], ns);
 }
 
 static void tally_counter(struct pipeline *pipeline, const char *prefix, const char *event,

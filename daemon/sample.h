@@ -91,3 +91,12 @@ enum loss {
 	LOSS_OTHER,
 	NR_LOSSES,
 };
+
+/* Why CPU time was not sampled. */
+enum unseen_cause {
+	UNSEEN_KERNEL, /* the user may not sample it */
+	UNSEEN_BRIEF,  /* a task's events count from its own start, and it ended within a period */
+	UNSEEN_HIDDEN, /* the kernel ends a task's events when it runs a set-user-ID program */
+	UNSEEN_OTHER,  /* interrupts that were held up, or a CPU that had no events yet */
+	NR_UNSEEN,
+};

@@ -125,6 +125,10 @@ enum db_stack_end {
 #define DB_UNSEEN_KERNEL DB_UNSEEN_PREFIX "kernel" /* the user may not sample the kernel */
 #define DB_UNSEEN_BRIEF DB_UNSEEN_PREFIX "brief"   /* tasks ended in the middle of a period */
 #define DB_UNSEEN_HIDDEN DB_UNSEEN_PREFIX "hidden" /* set-user-ID and unreadable programs */
+#define DB_UNSEEN_OTHER DB_UNSEEN_PREFIX "other"   /* such as interrupts that were held up */
+
+/* This property lists the causes that a recording accounts for, since a tally of 0 is not kept. */
+#define DB_UNSEEN_PROPERTY "unseen"
 
 /* The names of a DB_IMAGE_UNSEEN: for the first of those causes, and for the others. */
 #define DB_KERNEL_NOT_SAMPLED "[kernel, not sampled]"

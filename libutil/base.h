@@ -50,6 +50,12 @@ typedef int64_t s64;
 #define TAKE_PTR(variable) TAKE_AND_SET(variable, NULL)
 #define TAKE_FD(variable) TAKE_AND_SET(variable, -1)
 
+/* By how much @a exceeds @b, or 0. */
+static inline u64 excess(u64 a, u64 b)
+{
+	return a > b ? a - b : 0;
+}
+
 static inline void freep(void *variable)
 {
 	free(*(void **)variable);

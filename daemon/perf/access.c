@@ -3,6 +3,7 @@
 #include "daemon/perf/access.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -12,6 +13,7 @@
 #include "libutil/text.h"
 
 #define SYSCTL "/proc/sys/kernel/perf_event_"
+#define SPARE_FDS 64
 
 int perf_request_events(struct perf_request *request, const char *list, struct error *error)
 {
@@ -34,11 +36,40 @@ int perf_request_events(struct perf_request *request, const char *list, struct e
 	return 0;
 }
 
+int perf_list_threads(const struct perf_request *request, u32 pid, struct ids *tids)
+{
+	int ret = proc_list_threads(pid, tids);
+	char comm[COMM_SIZE];
+	size_t kept = 0;
+
+	vec_for_each(tid, &tids->all)
+		if (!request->own_threads || proc_read_comm(pid, *tid, comm) ||
+		    strcmp(comm, request->own_threads) != 0)
+			tids->all.items[kept++] = *tid;
+	tids->all.count = kept;
+	return ret;
+}
+
 int access_open(const struct perf_event_attr *attr, pid_t pid, u32 cpu)
 {
 	int fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
 	return fd < 0 ? -errno : fd;
+}
+
+int access_open_sparingly(const struct perf_event_attr *attr, pid_t pid, u32 cpu)
+{
+	AUTO_CLOSE int fd = access_open(attr, pid, cpu);
+
+	return fd >= sysconf(_SC_OPEN_MAX) - SPARE_FDS ? -EMFILE : TAKE_FD(fd);
+}
+
+void access_raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 static int try_attr(const struct perf_event_attr *attr, u32 cpu)
@@ -62,6 +93,14 @@ static bool may_sample_kernel(void)
 
 	attr.exclude_kernel = false;
 	return !try_attr(&attr, -1);
+}
+
+bool access_allows_cpus(void)
+{
+	struct perf_event_attr attr = probe_describe(NULL, NULL);
+	AUTO_CLOSE int fd = access_open(&attr, ACCESS_EVERY_TASK, sched_getcpu());
+
+	return fd >= 0;
 }
 
 static bool opens_everywhere(const struct probe *probe)
@@ -120,14 +159,14 @@ int access_negotiate(struct perf_request *request, u64 *fields, struct probes *p
 	int ret = try_fields(0);
 
 	if (ret)
-		return access_explain(request, ret, error);
+		return access_explain(request, request->pids[0], ret, error);
 	if (!is_proc_ours())
 		return error_set(
 			error, EXDEV,
 			"/proc belongs to another pid namespace; mount this one's, as 'unshare --mount-proc' does");
 	for (size_t i = 0; i < request->nr_events; i++)
 		if (!kernel && request->events[i].user)
-			request->events[i].kernel = false;
+			request->kernel_denied |= TAKE_AND_SET(request->events[i].kernel, false);
 	request->kernel_frames =
 		MIN(request->depth + 1, proc_read_number(SYSCTL "max_stack", PERF_MAX_STACK_DEPTH));
 	*fields = RECORD_FIELDS | (request->depth ? PERF_SAMPLE_CALLCHAIN : 0) |
@@ -136,13 +175,13 @@ int access_negotiate(struct perf_request *request, u64 *fields, struct probes *p
 	return probes_init(probes, request, *fields, PMU_FOLDER, error);
 }
 
-static int explain_denial(const struct perf_request *request, const struct probe *probe, int code,
-			  struct error *error)
+static int explain_denial(const struct perf_request *request, u32 pid, const struct probe *probe,
+			  int code, struct error *error)
 {
 	static const char *const needs[] = { "the whole system", "the kernel", "a process" };
 	s64 paranoid = proc_read_number(SYSCTL "paranoid", 0);
 	bool ibs = probe && probe_is_ibs(probe);
-	int most = !request->pid ? 0 : probe && (probe->event.kernel || ibs) ? 1 : 2;
+	int most = !pid ? 0 : probe && (probe->event.kernel || ibs) ? 1 : 2;
 
 	if (paranoid > most)
 		return error_set(
@@ -153,11 +192,11 @@ static int explain_denial(const struct perf_request *request, const struct probe
 			most == 1 && ibs ? "with IBS, which always sees the kernel too"
 					 : needs[most],
 			most);
-	if (request->pid && !request->at_exec && !try_fields(0))
+	if (pid && !request->at_exec && !try_fields(0))
 		return error_set(
 			error, code,
 			"process %u is another user's, or may not be traced; run as root or with CAP_PERFMON",
-			request->pid);
+			pid);
 	return error_set(
 		error, code,
 		"a seccomp filter or a security module forbids perf_event_open; in a container, add CAP_PERFMON");
@@ -171,12 +210,12 @@ static u64 limit_of(int resource)
 	return limit.rlim_cur;
 }
 
-int access_explain(const struct perf_request *request, int code, struct error *error)
+int access_explain(const struct perf_request *request, u32 pid, int code, struct error *error)
 {
 	if (code == -EACCES || code == -EPERM)
-		return explain_denial(request, NULL, code, error);
+		return explain_denial(request, pid, NULL, code, error);
 	if (code == -ESRCH)
-		return error_set(error, code, "there is no process %u", request->pid);
+		return error_set(error, code, "there is no process %u", pid);
 	/* The commands have raised the soft limit, which the library may not. */
 	if (code == -EMFILE && request->own_threads)
 		return error_set(
@@ -189,7 +228,7 @@ int access_explain(const struct perf_request *request, int code, struct error *e
 			error, code,
 			"each thread needs descriptors on each CPU, and 'ulimit -Hn' allows only %" PRIu64
 			"; raise that%s",
-			limit_of(RLIMIT_NOFILE), request->pid ? ", or use --system-wide" : "");
+			limit_of(RLIMIT_NOFILE), pid ? ", or use --system-wide" : "");
 	if (code == -ENOSYS || code == -EINVAL)
 		return error_errno(
 			error, code,
@@ -220,34 +259,33 @@ static const char *find_obstacle(struct perf_event_attr attr, u32 cpu)
 	return NULL;
 }
 
-static const char *guess_obstacle(const struct perf_request *request, const struct probe *probe,
-				  int code)
+static const char *guess_obstacle(u32 pid, const struct probe *probe, int code)
 {
 	if (code == -EBUSY || code == -ENOSPC)
 		return "another program has it to itself";
-	if (code == -EINVAL && probe_is_ibs(probe) && request->pid)
+	if (code == -EINVAL && probe_is_ibs(probe) && pid)
 		return "Linux before 6.2 has IBS for whole CPUs only; use --system-wide";
 	if (code == -ENOENT || code == -EOPNOTSUPP || code == -ENODEV)
 		return "this machine has no counter that can sample it; use the event TIMER";
 	return "its encoding or count is not valid on this CPU; see ophelp";
 }
 
-int access_explain_probe(const struct perf_request *request, const struct probe *probe, u32 cpu,
-			 int code, struct error *error)
+int access_explain_probe(const struct perf_request *request, u32 pid, const struct probe *probe,
+			 u32 cpu, int code, struct error *error)
 {
 	const struct event_encoding *encoding = probe_encoding(probe, cpu);
 	const char *obstacle = NULL;
 
 	if (code == -EACCES || code == -EPERM)
-		return explain_denial(request, probe, code, error);
+		return explain_denial(request, pid, probe, code, error);
 	if (code == -ESRCH || code == -EMFILE)
-		return access_explain(request, code, error);
+		return access_explain(request, pid, code, error);
 	if (code == -ENOMEM)
 		return error_errno(error, code, "cannot open %s", probe->event.name);
 	if (encoding)
 		obstacle = find_obstacle(probe_describe(probe, encoding), cpu);
 	return error_set(error, code, "the PMU refuses %s (%s): %s", probe->event.name,
-			 strerror(-code), obstacle ?: guess_obstacle(request, probe, code));
+			 strerror(-code), obstacle ?: guess_obstacle(pid, probe, code));
 }
 
 int access_explain_rings(size_t bytes_per_cpu, int code, struct error *error)

@@ -24,6 +24,8 @@
 #define MIN_STACK_RING_BYTES (128 << 10)
 #define SIDE_BAND_FRACTION 16 /* of such a ring, so that locked memory goes to the stacks */
 
+#define CPU_TIMES_RING_BYTES (64 << 10) /* for 1,170 threads */
+
 #define MAX_SIDE_BAND_RECORD (PATH_MAX + 256) /* with a PERF_RECORD_LOST before it */
 
 #define FIRST_INTERVAL_NS (10 * NSEC_PER_MSEC)
@@ -37,10 +39,14 @@ static int watch(int epoll, int operation, int fd, u32 events)
 											  : 0;
 }
 
-/* An idle event on ourselves owns the ring: one on a profiled thread would hang up at its exit. */
-static int add_ring(struct buffers *buffers, u32 cpu, size_t size, u64 fields, bool side_band)
+/*
+ * An idle event on ourselves owns the ring: one on a profiled thread would hang up at its exit.
+ * Returns its descriptor.
+ */
+static int add_ring(struct buffers *buffers, u32 cpu, size_t size, enum ring_kind kind)
 {
 	struct perf_event_attr attr = probe_describe(NULL, NULL);
+	bool side_band = kind == RING_SIDE_BAND;
 	size_t page = sysconf(_SC_PAGESIZE);
 	AUTO_CLOSE int fd = -1;
 	void *memory;
@@ -59,29 +65,36 @@ static int add_ring(struct buffers *buffers, u32 cpu, size_t size, u64 fields, b
 	memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (memory == MAP_FAILED)
 		return -errno;
-	buffers->owners.items[buffers->owners.count++] = TAKE_FD(fd);
+	buffers->owners.items[buffers->owners.count++] = fd;
 	buffers->rings.items[buffers->rings.count++] = (struct ring){
+		.kind = kind,
 		.control = memory,
 		.data = (u8 *)memory + page,
 		.size = size,
 		.margin = side_band ? MAX_SIDE_BAND_RECORD : size / 2,
-		.fields = fields,
+		.fields = buffers->fields,
 		.layouts = &buffers->layouts,
 		.cpu = cpu,
 	};
-	return 0;
+	return TAKE_FD(fd);
+}
+
+static void remove_last_ring(struct buffers *buffers)
+{
+	struct ring *ring = &buffers->rings.items[--buffers->rings.count];
+
+	munmap(ring->control, sysconf(_SC_PAGESIZE) + ring->size);
+	vec_free(&ring->joined);
+	closep(&buffers->owners.items[--buffers->owners.count]);
 }
 
 static void remove_rings(struct buffers *buffers)
 {
-	vec_for_each(ring, &buffers->rings) {
-		munmap(ring->control, sysconf(_SC_PAGESIZE) + ring->size);
-		vec_free(&ring->joined);
-	}
-	vec_for_each(fd, &buffers->owners)
-		closep(fd);
+	while (buffers->rings.count)
+		remove_last_ring(buffers);
 	vec_free(&buffers->rings);
 	vec_free(&buffers->owners);
+	vec_free(&buffers->cpus);
 }
 
 static size_t side_band_size(size_t size, u64 fields)
@@ -100,26 +113,55 @@ static size_t largest_size(size_t cpus, u64 fields)
 	return size;
 }
 
-static int add_rings(struct buffers *buffers, size_t size, u64 fields)
+static int add_cpu(struct buffers *buffers, u32 cpu, size_t size)
+{
+	struct cpu_rings rings = { .cpu = cpu };
+
+	if (vec_reserve(&buffers->cpus, 1))
+		return -ENOMEM;
+	rings.side_band =
+		add_ring(buffers, cpu, side_band_size(size, buffers->fields), RING_SIDE_BAND);
+	if (rings.side_band < 0)
+		return rings.side_band;
+	rings.samples = add_ring(buffers, cpu, size, RING_SAMPLES);
+	if (rings.samples < 0) {
+		remove_last_ring(buffers);
+		return rings.samples;
+	}
+	return vec_push(&buffers->cpus, rings);
+}
+
+static int add_cpus(struct buffers *buffers, const struct ids *cpus)
 {
 	int ret = 0;
 
-	vec_for_each(cpu, &buffers->cpus.all)
-		ret = ret ?: add_ring(buffers, *cpu, side_band_size(size, fields), fields, true);
-	vec_for_each(cpu, &buffers->cpus.all)
-		ret = ret ?: add_ring(buffers, *cpu, size, fields, false);
+	vec_for_each(cpu, &cpus->all)
+		ret = ret ?: add_cpu(buffers, *cpu, buffers->size);
 	if (ret)
 		remove_rings(buffers);
 	return ret;
 }
 
+/* After rings of @size failed with @code: halves it and returns 0, unless that cannot help. */
+static int shrink(const struct buffers *buffers, size_t *size, int code, struct error *error)
+{
+	size_t least = buffers->fields & RECORD_USER_FIELDS ? MIN_STACK_RING_BYTES : MIN_RING_BYTES;
+	size_t page = sysconf(_SC_PAGESIZE);
+
+	if ((code != -EPERM && code != -ENOMEM) || *size <= MAX(least, page))
+		return access_explain_rings(
+			2 * page + *size + side_band_size(*size, buffers->fields), code, error);
+	*size /= 2;
+	return 0;
+}
+
 int buffers_open(struct buffers *buffers, u64 fields, struct error *error)
 {
-	size_t least = fields & RECORD_USER_FIELDS ? MIN_STACK_RING_BYTES : MIN_RING_BYTES;
-	size_t page = sysconf(_SC_PAGESIZE), size;
+	CLEANUP(ids_free) struct ids cpus = { 0 };
 	int ret;
 
 	*buffers = (struct buffers){
+		.fields = fields,
 		.epoll = epoll_create1(EPOLL_CLOEXEC),
 		.side_band_epoll = epoll_create1(EPOLL_CLOEXEC),
 		.timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
@@ -130,33 +172,52 @@ int buffers_open(struct buffers *buffers, u64 fields, struct error *error)
 	if (ret)
 		return error_errno(error, ret, "cannot make descriptors to wait on");
 	/* Offline ones too: a task's events are made when it starts, and it may run there later. */
-	ret = proc_list_cpus("present", &buffers->cpus);
-	if (ret)
-		return error_errno(error, ret, "cannot list the CPUs; is /sys mounted?");
-	size = largest_size(buffers->cpus.all.count, fields);
-	while ((ret = add_rings(buffers, size, fields))) {
-		if ((ret != -EPERM && ret != -ENOMEM) || size <= MAX(least, page))
-			return access_explain_rings(2 * page + size + side_band_size(size, fields),
-						    ret, error);
-		size /= 2;
+	ret = proc_list_cpus("present", &cpus);
+	if (ret || !cpus.all.count)
+		return error_errno(error, ret ?: ENODEV, "cannot list the CPUs; is /sys mounted?");
+	buffers->size = largest_size(cpus.all.count, fields);
+	while ((ret = add_cpus(buffers, &cpus))) {
+		ret = shrink(buffers, &buffers->size, ret, error);
+		if (ret)
+			return ret;
 	}
 	return 0;
+}
+
+int buffers_add_cpu(struct buffers *buffers, u32 cpu, struct error *error)
+{
+	size_t size = buffers->size;
+	int ret;
+
+	while ((ret = add_cpu(buffers, cpu, size))) {
+		ret = shrink(buffers, &size, ret, error);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+int buffers_add_cpu_times(struct buffers *buffers, u32 cpu)
+{
+	size_t page = sysconf(_SC_PAGESIZE);
+	int fd = -ENOMEM;
+
+	for (size_t size = MAX(CPU_TIMES_RING_BYTES, page); fd < 0 && size >= page; size /= 2)
+		fd = add_ring(buffers, cpu, size, RING_CPU_TIMES);
+	return fd;
 }
 
 void buffers_close(struct buffers *buffers)
 {
 	remove_rings(buffers);
 	map_clear(&buffers->layouts, NULL);
-	ids_free(&buffers->cpus);
 	closep(&buffers->timer);
 	closep(&buffers->side_band_epoll);
 	closep(&buffers->epoll);
 }
 
-int buffers_connect(const struct buffers *buffers, int fd, size_t index, bool side_band)
+int buffers_connect(int fd, int owner)
 {
-	int owner = buffers->owners.items[index + (side_band ? 0 : buffers->cpus.all.count)];
-
 	return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, owner) ? -errno : 0;
 }
 
@@ -164,8 +225,9 @@ bool buffers_were_crowded(struct buffers *buffers)
 {
 	bool crowded = false;
 
-	for (size_t i = buffers->cpus.all.count; i < buffers->rings.count; i++)
-		crowded |= ring_was_crowded(&buffers->rings.items[i]);
+	vec_for_each(ring, &buffers->rings)
+		if (ring->kind == RING_SAMPLES)
+			crowded |= ring_was_crowded(ring);
 	return crowded;
 }
 
@@ -198,8 +260,9 @@ static u64 side_band_bytes(const struct buffers *buffers)
 {
 	u64 bytes = 0;
 
-	for (size_t i = 0; i < buffers->cpus.all.count; i++)
-		bytes += buffers->rings.items[i].tail;
+	vec_for_each(ring, &buffers->rings)
+		if (ring->kind == RING_SIDE_BAND)
+			bytes += ring->tail;
 	return bytes;
 }
 

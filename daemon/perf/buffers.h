@@ -9,11 +9,19 @@
 #include "daemon/perf/ring.h"
 #include "libutil/error.h"
 
+/* A CPU, and the descriptors of the events that own its rings. */
+struct cpu_rings {
+	u32 cpu;
+	int side_band, samples;
+};
+
 struct buffers {
-	struct ids cpus;
-	VEC(struct ring) rings; /* the side band of each of @cpus, then the samples of each */
-	VEC(int) owners;	/* each ring's descriptor */
-	struct map layouts;	/* as in struct ring; its user adds to it */
+	VEC(struct cpu_rings) cpus;
+	VEC(struct ring) rings;
+	VEC(int) owners;    /* each ring's descriptor */
+	struct map layouts; /* as in struct ring; its user adds to it */
+	u64 fields;
+	size_t size; /* of a ring of samples */
 
 	int epoll; /* polls readable when a round is due */
 	int side_band_epoll, timer;
@@ -25,18 +33,14 @@ struct buffers {
 int buffers_open(struct buffers *buffers, u64 fields, struct error *error);
 void buffers_close(struct buffers *buffers);
 
-/* Sends the output of the event @fd, which is on the CPU at @index, to its ring. */
-int buffers_connect(const struct buffers *buffers, int fd, size_t index, bool side_band);
+/* Between rounds: gives rings to a CPU that has been plugged in. */
+int buffers_add_cpu(struct buffers *buffers, u32 cpu, struct error *error);
 
-static inline bool buffers_is_side_band(const struct buffers *buffers, const struct ring *ring)
-{
-	return ring < buffers->rings.items + buffers->cpus.all.count;
-}
+/* Adds the one ring of RING_CPU_TIMES, on @cpu. Returns the descriptor of its owner. */
+int buffers_add_cpu_times(struct buffers *buffers, u32 cpu);
 
-static inline size_t buffers_sample_ring_size(const struct buffers *buffers)
-{
-	return buffers->rings.items[buffers->cpus.all.count].size;
-}
+/* Sends the output of the event @fd to the ring of the event @owner, which has the same CPU. */
+int buffers_connect(int fd, int owner);
 
 /* As ring_was_crowded(), of any ring of samples. */
 bool buffers_were_crowded(struct buffers *buffers);

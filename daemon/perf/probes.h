@@ -8,9 +8,18 @@
 
 #define PERF_MAX_PROBES 16
 
+/* What a probe's events have done so far, on all CPUs. */
+struct probe_counts {
+	u64 events;	     /* as of samplers_take_stock() */
+	u64 samples;	     /* of the tasks that are wanted */
+	u64 lost[NR_LOSSES]; /* of no known task, and not yet passed to the pipeline */
+	u64 lost_and_passed;
+};
+
 struct probe {
 	struct event event; /* of a unit of IBS: the first that was chosen, under the unit's name */
 	struct counter counter;
+	struct probe_counts counts;
 	u64 fields;			 /* its sample_type */
 	struct ids cpus[EVENT_MAX_PMUS]; /* of each encoding that names a PMU */
 };
@@ -29,6 +38,15 @@ static inline bool probe_is_ibs(const struct probe *probe)
 static inline bool probe_is_software(const struct probe *probe)
 {
 	return probe->event.encodings[0].type == PERF_TYPE_SOFTWARE;
+}
+
+/* Whether its count is in nanoseconds of CPU time. */
+static inline bool probe_counts_time(const struct probe *probe)
+{
+	u64 config = probe->event.encodings[0].config;
+
+	return probe_is_software(probe) &&
+	       (config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 /*

@@ -99,6 +99,11 @@ static void parse_body(struct perf_record *record, struct cursor *cursor)
 		record->tid = cursor_uint(cursor, 4);
 		record->parent.tid = cursor_uint(cursor, 4);
 		break;
+	case PERF_RECORD_READ:
+		parse_task(record, cursor);
+		cursor_uint(cursor, 8); /* the count, which a dummy event does not have */
+		record->ran_ns = cursor_uint(cursor, 8);
+		break;
 	}
 }
 

@@ -51,6 +51,7 @@ struct perf_record {
 			u32 pid, tid;
 		} parent;
 		const char *comm;
+		u64 ran_ns; /* PERF_RECORD_READ: the CPU time of a thread that has ended */
 	};
 };
 

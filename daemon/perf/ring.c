@@ -98,7 +98,9 @@ static bool advance(struct ring *ring, u64 until_ns, const struct ring_reader *r
 
 static bool precedes(const struct ring *a, const struct ring *b)
 {
-	return a->next.time_ns != b->next.time_ns ? a->next.time_ns < b->next.time_ns : a < b;
+	if (a->next.time_ns != b->next.time_ns)
+		return a->next.time_ns < b->next.time_ns;
+	return a->kind != b->kind ? a->kind < b->kind : a < b;
 }
 
 static void sift_down(struct ring **heap, size_t count, size_t at)

@@ -12,7 +12,15 @@
 #include "libutil/map.h"
 #include "libutil/vec.h"
 
+/* Of two records with one time, that of the earlier kind comes first. */
+enum ring_kind {
+	RING_SIDE_BAND, /* mmap, comm, fork and exit */
+	RING_SAMPLES,
+	RING_CPU_TIMES, /* of threads that have ended */
+};
+
 struct ring {
+	enum ring_kind kind;
 	struct perf_event_mmap_page *control;
 	const u8 *data;
 	size_t size;		   /* a power of two */
@@ -43,7 +51,7 @@ struct ring_reader {
 	void *context;
 };
 
-/* Reads the records from before @until_ns. Of two with one time, the earlier ring's comes first. */
+/* Reads the records from before @until_ns. */
 void rings_read_round(struct ring *rings, size_t count, u64 until_ns,
 		      const struct ring_reader *reader);
 

@@ -4,18 +4,12 @@
 
 #include <sys/ioctl.h>
 
-#include "daemon/log.h"
 #include "daemon/perf/access.h"
 #include "daemon/perf/clocks.h"
 #include "daemon/perf/registers.h"
 
 /* A thread is missed only if each pass meets a new generation that has not inherited events. */
 #define MAX_PASSES 8
-
-/* For the store, the worker and /proc. */
-#define SPARE_FDS 64
-
-#define EVERY_TASK (-1)
 
 /* Unless its size is given, the copy of a stack shrinks for a small ring. */
 #define STACKS_PER_RING 16
@@ -46,12 +40,15 @@ static struct perf_event_attr describe(const struct samplers *samplers, const st
 	const struct perf_request *request = &samplers->request;
 	struct perf_event_attr attr = probe_describe(probe, encoding);
 
-	attr.inherit = request->pid != 0;
-	attr.inherit_thread = request->own_threads != NULL;
-	attr.enable_on_exec = request->at_exec;
+	attr.inherit = !samplers->whole_cpus;
+	attr.inherit_thread = attr.inherit && request->own_threads;
+	attr.enable_on_exec = samplers->at_exec;
 	/* Not switched on later, which a new thread can miss: see samplers_settle(). */
-	attr.disabled = probe ? !samplers->enabled : request->at_exec;
+	attr.disabled = probe ? !samplers->enabled : samplers->at_exec;
 	if (probe) {
+		/* A PMU may refuse this, but it takes few samples of an idle CPU anyway. */
+		attr.exclude_idle =
+			request->nr_pids && samplers->whole_cpus && probe_counts_time(probe);
 		attr.sample_max_stack = request->kernel_frames;
 		attr.exclude_callchain_user = true;
 		/* Asking for it can take privilege, even with no sample in the kernel. */
@@ -64,14 +61,14 @@ static struct perf_event_attr describe(const struct samplers *samplers, const st
 	return attr;
 }
 
-/* Opens @probe, or with NULL a side band, on the CPU at @index. Returns how many it opened. */
-static int add(struct samplers *samplers, struct probe *probe, pid_t tid, size_t index,
-	       bool keeps_time)
+/* Opens @probe, or with NULL a side band, on one CPU. Returns how many it opened. */
+static int add(struct samplers *samplers, struct probe *probe, pid_t tid,
+	       const struct cpu_rings *rings, bool keeps_time)
 {
-	u32 cpu = samplers->buffers->cpus.all.items[index];
+	u32 cpu = rings->cpu;
 	const struct perf_event_attr attr =
 		describe(samplers, probe, probe ? probe_encoding(probe, cpu) : NULL);
-	AUTO_CLOSE int fd = access_open(&attr, tid, cpu);
+	AUTO_CLOSE int fd = access_open_sparingly(&attr, tid, cpu);
 	AUTO_FREE struct sampler *sampler = NULL;
 	u64 id;
 	int ret;
@@ -79,9 +76,7 @@ static int add(struct samplers *samplers, struct probe *probe, pid_t tid, size_t
 	/* The CPU is offline. */
 	if (fd == -ENODEV)
 		return 0;
-	if (fd >= sysconf(_SC_OPEN_MAX) - SPARE_FDS)
-		return -EMFILE;
-	ret = fd < 0 ? fd : buffers_connect(samplers->buffers, fd, index, !probe);
+	ret = fd < 0 ? fd : buffers_connect(fd, probe ? rings->samples : rings->side_band);
 	if (ret)
 		return ret;
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id))
@@ -102,105 +97,194 @@ static int add(struct samplers *samplers, struct probe *probe, pid_t tid, size_t
 	return 1;
 }
 
-/* On the CPUs from index @first up to @end, but for those that lack the event. */
-static int add_on_cpus(struct samplers *samplers, struct probe *probe, pid_t tid, size_t first,
-		       size_t end, struct error *error)
+/* Where events are to be opened. */
+struct target {
+	u32 pid; /* 0 for whole CPUs */
+	pid_t tid;
+	const struct cpu_rings *only; /* or NULL for every CPU */
+};
+
+/* Leaves out the CPUs that lack the event. */
+static int add_on_cpus(struct samplers *samplers, struct probe *probe, const struct target *target,
+		       struct error *error)
 {
-	const u32 *cpus = samplers->buffers->cpus.all.items;
+	const struct perf_request *request = &samplers->request;
 	int opened = 0;
 
-	for (size_t index = first; index < end; index++) {
-		int ret = 0;
+	vec_for_each(rings, &samplers->buffers->cpus) {
+		int ret;
 
-		if (!probe || probe_encoding(probe, cpus[index]))
-			ret = add(samplers, probe, tid, index, tid == EVERY_TASK || !opened);
+		if ((target->only && rings != target->only) ||
+		    (probe && !probe_encoding(probe, rings->cpu)))
+			continue;
+		ret = add(samplers, probe, target->tid, rings, !target->pid || !opened);
 		if (ret < 0 && !probe)
-			return access_explain(&samplers->request, ret, error);
+			return access_explain(request, target->pid, ret, error);
 		if (ret < 0)
-			return access_explain_probe(&samplers->request, probe, cpus[index], ret,
+			return access_explain_probe(request, target->pid, probe, rings->cpu, ret,
 						    error);
 		opened += ret;
 	}
-	if (probe && !opened && end - first == samplers->buffers->cpus.all.count)
-		return access_explain_probe(&samplers->request, probe, cpus[0], -ENODEV, error);
+	if (probe && !opened && !target->only)
+		return access_explain_probe(request, target->pid, probe,
+					    samplers->buffers->cpus.items->cpu, -ENODEV, error);
 	return 0;
 }
 
 /* Side bands first: a child that inherits only some events has no sample without its mappings. */
-static int attach(struct samplers *samplers, pid_t tid, size_t first, size_t end,
-		  struct error *error)
+static int attach(struct samplers *samplers, const struct target *target, struct error *error)
 {
-	int ret = add_on_cpus(samplers, NULL, tid, first, end, error);
+	int ret = add_on_cpus(samplers, NULL, target, error);
 
 	for (size_t i = 0; i < samplers->probes.count && !ret; i++)
-		ret = add_on_cpus(samplers, &samplers->probes.items[i], tid, first, end, error);
+		ret = add_on_cpus(samplers, &samplers->probes.items[i], target, error);
 	return ret;
 }
 
-static bool is_own_thread(const struct perf_request *request, u32 tid)
-{
-	char comm[COMM_SIZE];
-
-	return request->own_threads && !proc_read_comm(request->pid, tid, comm) &&
-	       !strcmp(comm, request->own_threads);
-}
-
 /* Returns how many threads were not in @seen. */
-static int attach_new_threads(struct samplers *samplers, struct map *seen, struct error *error)
+static int attach_new_threads(struct samplers *samplers, u32 pid, struct map *seen,
+			      struct error *error)
 {
 	CLEANUP(ids_free) struct ids tids = { 0 };
 	int found = 0;
 
-	if (proc_list_threads(samplers->request.pid, &tids) == -EMFILE)
-		return access_explain(&samplers->request, -EMFILE, error);
+	if (perf_list_threads(&samplers->request, pid, &tids) == -EMFILE)
+		return access_explain(&samplers->request, pid, -EMFILE, error);
 	vec_for_each(tid, &tids.all) {
 		int ret;
 
-		if (map_get(seen, tid, sizeof(*tid)) || is_own_thread(&samplers->request, *tid))
+		if (map_get(seen, tid, sizeof(*tid)))
 			continue;
 		if (map_put(seen, tid, sizeof(*tid), seen))
 			return error_set(error, ENOMEM, "out of memory");
 		found++;
 		samplers->attachments++;
-		ret = attach(samplers, (pid_t)*tid, 0, samplers->buffers->cpus.all.count, error);
+		ret = attach(samplers, &(struct target){ pid, (pid_t)*tid, NULL }, error);
 		if (ret && ret != -ESRCH)
 			return ret;
 	}
 	return found;
 }
 
-static int attach_process(struct samplers *samplers, struct error *error)
+static int attach_process(struct samplers *samplers, u32 pid, struct error *error)
 {
+	size_t before = samplers->by_id.count;
 	struct map seen = { 0 };
 	int ret = 1;
 
 	for (int pass = 0; pass < MAX_PASSES && ret > 0; pass++)
-		ret = attach_new_threads(samplers, &seen, error);
+		ret = attach_new_threads(samplers, pid, &seen, error);
 	map_clear(&seen, NULL);
-	if (ret >= 0 && !samplers->by_id.count)
-		return access_explain(&samplers->request, -ESRCH, error);
+	if (ret >= 0 && samplers->by_id.count == before)
+		return access_explain(&samplers->request, pid, -ESRCH, error);
 	return MIN(ret, 0);
+}
+
+static int attach_cpus(struct samplers *samplers, struct error *error)
+{
+	samplers->whole_cpus = true;
+	samplers->attachments++;
+	return attach(samplers, &(struct target){ .tid = ACCESS_EVERY_TASK }, error);
 }
 
 /* The kernel's own limit on a copy leaves no room for the fields that follow it. */
 static u32 choose_stack_bytes(const struct samplers *samplers)
 {
 	const struct perf_request *request = &samplers->request;
-	size_t ring = buffers_sample_ring_size(samplers->buffers);
 	size_t rest = SAMPLE_SLACK_BYTES + registers_size() + request->kernel_frames * sizeof(u64) +
 		      (request->branches ? BRANCHES_BYTES : 0);
-	size_t wanted = request->stack_bytes ?: ring / STACKS_PER_RING;
+	size_t wanted = request->stack_bytes ?: samplers->buffers->size / STACKS_PER_RING;
 
 	return MIN(wanted, UINT16_MAX - rest) / sizeof(u64) * sizeof(u64);
 }
 
 int samplers_open(struct samplers *samplers, struct error *error)
 {
+	const struct perf_request *request = &samplers->request;
+	int ret = 0;
+
 	samplers->request.stack_bytes = choose_stack_bytes(samplers);
-	if (samplers->request.pid)
-		return attach_process(samplers, error);
-	samplers->changes = proc_device_changes();
-	return attach(samplers, EVERY_TASK, 0, samplers->buffers->cpus.all.count, error);
+	if (!request->nr_pids)
+		return attach_cpus(samplers, error);
+	samplers->at_exec = request->at_exec;
+	for (size_t i = 0; i < request->nr_pids && !ret; i++)
+		ret = attach_process(samplers, request->pids[i], error);
+	samplers->enabled = TAKE_AND_SET(samplers->at_exec, false);
+	return ret;
+}
+
+static void retire(struct samplers *samplers, struct sampler *sampler)
+{
+	closep(&sampler->fd);
+	samplers->has_retired = true;
+}
+
+static void remove_retired(struct samplers *samplers)
+{
+	map_for_each(entry, &samplers->by_id) {
+		if (((struct sampler *)entry->value)->fd >= 0)
+			continue;
+		map_remove(&samplers->buffers->layouts, entry->key, entry->key_size);
+		free(map_remove(&samplers->by_id, entry->key, entry->key_size));
+	}
+}
+
+/* By now a process may have ended, or run a program that is not ours to see. */
+static int attach_again(struct samplers *samplers, const struct ids *pids, struct error *error)
+{
+	vec_for_each(pid, &pids->all) {
+		int ret = attach_process(samplers, *pid, error);
+
+		if (ret && ret != -ESRCH && ret != -EACCES)
+			return ret;
+	}
+	return 0;
+}
+
+/* The new events start when the old ones have gone, so that no time is sampled twice. */
+int samplers_reopen(struct samplers *samplers, const struct ids *pids, struct error *error)
+{
+	bool enabled = TAKE_AND_SET(samplers->enabled, false);
+	u32 last_old = samplers->attachments;
+	int ret = pids ? attach_again(samplers, pids, error) : attach_cpus(samplers, error);
+
+	samplers_take_stock(samplers);
+	map_for_each(entry, &samplers->by_id) {
+		struct sampler *sampler = entry->value;
+
+		if ((sampler->attachment > last_old) == !!ret)
+			retire(samplers, sampler);
+	}
+	samplers->enabled = enabled;
+	if (ret) {
+		samplers->whole_cpus = false;
+		return ret;
+	}
+	return samplers_enable(samplers, enabled, error);
+}
+
+int samplers_reopen_cpu(struct samplers *samplers, const struct cpu_rings *cpu, struct error *error)
+{
+	samplers_take_stock(samplers);
+	map_for_each(entry, &samplers->by_id)
+		if (((struct sampler *)entry->value)->cpu == cpu->cpu)
+			retire(samplers, entry->value);
+	return attach(samplers, &(struct target){ 0, ACCESS_EVERY_TASK, cpu }, error);
+}
+
+/* Taking a CPU offline ends its events for good, and their clocks stand still from then on. */
+bool samplers_observe_cpu(const struct samplers *samplers, u32 cpu)
+{
+	map_for_each(entry, &samplers->by_id) {
+		const struct sampler *sampler = entry->value;
+
+		if (sampler->cpu == cpu && !sampler->probe && sampler->fd >= 0) {
+			u64 before = read_sampler(sampler).enabled_ns;
+
+			return read_sampler(sampler).enabled_ns != before;
+		}
+	}
+	return false;
 }
 
 void samplers_close(struct samplers *samplers)
@@ -214,7 +298,7 @@ static int switch_probes(struct samplers *samplers, bool enable, struct error *e
 	map_for_each(entry, &samplers->by_id) {
 		const struct sampler *sampler = entry->value;
 
-		if (sampler->probe &&
+		if (sampler->probe && sampler->fd >= 0 &&
 		    ioctl(sampler->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
 			return error_errno(error, errno, "cannot %s sampling on CPU %u",
 					   enable ? "start" : "stop", sampler->cpu);
@@ -241,7 +325,9 @@ int samplers_enable(struct samplers *samplers, bool enable, struct error *error)
  */
 void samplers_settle(struct samplers *samplers, u64 now, bool at_once)
 {
-	if (!samplers->request.pid || !samplers->switched_ns || !samplers->forked ||
+	if (TAKE_AND_SET(samplers->has_retired, false))
+		remove_retired(samplers);
+	if (samplers->whole_cpus || !samplers->switched_ns || !samplers->forked ||
 	    (now < samplers->settle_ns && !at_once))
 		return;
 	samplers->forked = false;
@@ -254,35 +340,38 @@ static u64 advance(u64 *counted, u64 now)
 	return now > *counted ? now - TAKE_AND_SET(*counted, now) : 0;
 }
 
-/* PERF_RECORD_LOST repeats these counts, so it is ignored. */
+/* PERF_RECORD_LOST only repeats these counts. */
 void samplers_take_stock(struct samplers *samplers)
 {
 	struct counter_usage usages[PERF_MAX_PROBES] = { 0 };
-	const struct probes *probes = &samplers->probes;
-	u64 lost = 0;
+	struct probes *probes = &samplers->probes;
+	u64 lost[PERF_MAX_PROBES] = { 0 };
+	enum loss cause;
 
 	map_for_each(entry, &samplers->by_id) {
 		struct sampler *sampler = entry->value;
 		struct counter_usage *usage;
 		struct reading reading;
 
-		if (!sampler->probe)
+		if (!sampler->probe || sampler->fd < 0)
 			continue;
 		reading = read_sampler(sampler);
 		usage = &usages[sampler->probe - probes->items];
 		if (sampler->keeps_time)
 			usage->enabled_ns += advance(&sampler->enabled_ns, reading.enabled_ns);
 		usage->running_ns += advance(&sampler->running_ns, reading.running_ns);
-		lost += advance(&sampler->lost, reading.lost);
+		sampler->probe->counts.events += advance(&sampler->count, reading.count);
+		lost[sampler->probe - probes->items] += advance(&sampler->lost, reading.lost);
 	}
 	/* At a rate too high for the machine, some kernels count losses though there is room. */
-	pipeline_lose(samplers->pipeline,
-		      buffers_were_crowded(samplers->buffers) ? LOSS_OVERFLOW : LOSS_THROTTLED,
-		      lost);
-	for (size_t i = 0; i < probes->count; i++)
-		if (probes->items[i].event.unit != EVENT_TIMER)
-			pipeline_note_counter(samplers->pipeline, probes->items[i].event.name,
-					      &usages[i]);
+	cause = buffers_were_crowded(samplers->buffers) ? LOSS_OVERFLOW : LOSS_THROTTLED;
+	for (size_t i = 0; i < probes->count; i++) {
+		struct probe *probe = &probes->items[i];
+
+		probe->counts.lost[cause] += lost[i];
+		if (probe->event.unit != EVENT_TIMER)
+			pipeline_note_counter(samplers->pipeline, probe->event.name, &usages[i]);
+	}
 }
 
 void samplers_note(struct samplers *samplers, struct sampler *sampler,
@@ -307,63 +396,8 @@ void samplers_note(struct samplers *samplers, struct sampler *sampler,
 		sampler->throttled_ns = 0;
 		if (sampler->probe->event.unit == EVENT_TIMER)
 			sampler->interval_ns = sampler->probe->event.count;
-		pipeline_lose(samplers->pipeline, LOSS_THROTTLED,
-			      MAX(span / MAX(sampler->interval_ns, 1), 1));
+		sampler->probe->counts.lost[LOSS_THROTTLED] +=
+			MAX(span / MAX(sampler->interval_ns, 1), 1);
 		break;
 	}
-}
-
-/* Taking a CPU offline ends its events for good, and their clocks stand still from then on. */
-static bool is_observed(const struct samplers *samplers, u32 cpu)
-{
-	map_for_each(entry, &samplers->by_id) {
-		const struct sampler *sampler = entry->value;
-
-		if (sampler->cpu == cpu && !sampler->probe) {
-			u64 before = read_sampler(sampler).enabled_ns;
-
-			return read_sampler(sampler).enabled_ns != before;
-		}
-	}
-	return false;
-}
-
-static void reattach(struct samplers *samplers, size_t index)
-{
-	u32 cpu = samplers->buffers->cpus.all.items[index];
-	struct error error;
-
-	samplers_take_stock(samplers);
-	map_for_each(entry, &samplers->by_id)
-		if (((struct sampler *)entry->value)->cpu == cpu)
-			free_sampler(map_remove(&samplers->by_id, entry->key, entry->key_size));
-	if (attach(samplers, EVERY_TASK, index, index + 1, &error))
-		log_line("CPU %u came online, but is not sampled: %s", cpu, error.text);
-}
-
-bool samplers_follow_cpus(struct samplers *samplers)
-{
-	const struct ids *cpus = &samplers->buffers->cpus;
-	CLEANUP(ids_free) struct ids online = { 0 };
-	bool missed = false;
-	size_t index = 0;
-	u64 changes;
-
-	/* The events of a task are not tied to a CPU's life. */
-	if (samplers->request.pid)
-		return false;
-	changes = proc_device_changes();
-	if (TAKE_AND_SET(samplers->changes, changes) == changes ||
-	    proc_list_cpus("online", &online))
-		return false;
-	vec_for_each(cpu, &online.all) {
-		while (index < cpus->all.count && cpus->all.items[index] < *cpu)
-			index++;
-		if (index < cpus->all.count && cpus->all.items[index] == *cpu &&
-		    !is_observed(samplers, *cpu)) {
-			reattach(samplers, index);
-			missed = true;
-		}
-	}
-	return missed;
 }

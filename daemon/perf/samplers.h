@@ -7,7 +7,7 @@
 #include "daemon/perf/probes.h"
 
 struct sampler {
-	int fd;
+	int fd;		     /* -1 once it is retired, until its last records have been read */
 	struct probe *probe; /* NULL for a side band */
 	u32 cpu;
 	/*
@@ -17,7 +17,7 @@ struct sampler {
 	u32 attachment;
 	/* A thread's events are enabled wherever it runs, so only one CPU's tells for how long. */
 	bool keeps_time;
-	u64 lost, enabled_ns, running_ns; /* as far as they have been counted */
+	u64 count, lost, enabled_ns, running_ns; /* as far as they have been counted */
 	u64 sampled_ns, interval_ns, throttled_ns;
 };
 
@@ -30,19 +30,34 @@ struct samplers {
 
 	struct map by_id;
 	u32 attachments;
+	bool whole_cpus; /* the events are on CPUs, and not on tasks */
+	bool at_exec;	 /* those being opened are to begin at an exec */
 	bool enabled;
+	bool has_retired;
 	bool forked;		    /* its user sets it when a task may have started */
 	u64 switched_ns, settle_ns; /* the last samplers_enable(), and when it may be repeated */
-	u64 changes;		    /* proc_device_changes() when the CPUs were last checked */
 };
 
 /* Takes the first five fields. Side bands run from now on. Close even after a failure. */
 int samplers_open(struct samplers *samplers, struct error *error);
 void samplers_close(struct samplers *samplers);
 
+/*
+ * Replaces all events by new ones on the processes @pids or, with NULL, on whole CPUs. The side
+ * band has no gap. After a failure the old events go on.
+ */
+int samplers_reopen(struct samplers *samplers, const struct ids *pids, struct error *error);
+
+/* Replaces the events of one whole CPU, if it had any. */
+int samplers_reopen_cpu(struct samplers *samplers, const struct cpu_rings *cpu,
+			struct error *error);
+
+/* Whether events of the whole of @cpu are running. */
+bool samplers_observe_cpu(const struct samplers *samplers, u32 cpu);
+
 int samplers_enable(struct samplers *samplers, bool enable, struct error *error);
 
-/* After each round: reaches the tasks that samplers_enable() missed because they were starting. */
+/* After a round: reaches the tasks that samplers_enable() missed because they were starting. */
 void samplers_settle(struct samplers *samplers, u64 now, bool at_once);
 
 static inline struct sampler *samplers_find(const struct samplers *samplers, u64 id)
@@ -50,12 +65,9 @@ static inline struct sampler *samplers_find(const struct samplers *samplers, u64
 	return map_get(&samplers->by_id, &id, sizeof(id));
 }
 
-/* Tells the pipeline what is new: samples that the kernel lost, and how long counters ran. */
+/* Brings the probes' counts up to date, and tells the pipeline how long counters ran. */
 void samplers_take_stock(struct samplers *samplers);
 
-/* Follows the samples and throttling of @sampler, and tells the pipeline what throttling cost. */
+/* Follows the samples and throttling of @sampler, and adds what that cost to its probe's losses. */
 void samplers_note(struct samplers *samplers, struct sampler *sampler,
 		   const struct perf_record *record);
-
-/* Covers the CPUs that have come online. True if one had been running unobserved. */
-bool samplers_follow_cpus(struct samplers *samplers);

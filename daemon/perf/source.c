@@ -2,15 +2,17 @@
 /* A round of the perf source: each record goes to the tasks or to the pipeline. */
 #include "daemon/perf/source.h"
 
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "daemon/log.h"
 #include "daemon/perf/access.h"
 #include "daemon/perf/clocks.h"
+#include "daemon/perf/hotplug.h"
+#include "daemon/perf/moves.h"
 #include "daemon/perf/payload.h"
 #include "daemon/perf/samplers.h"
 #include "daemon/perf/stack.h"
+#include "daemon/perf/unseen.h"
 
 #define MAX_HELD 256
 #define MAX_HOLD_NS (100 * NSEC_PER_MSEC)
@@ -34,12 +36,17 @@ struct perf_source {
 	struct pipeline *pipeline;
 	struct buffers buffers;
 	struct samplers samplers;
+	struct hotplug hotplug;
 	struct tasks tasks;
+	struct family family;
+	struct unseen unseen;
+	struct moves moves;
 	struct task idle, reaped;
 	VEC(struct held) held;
 	struct ibs *ibs;
 	struct branches branches;
 	bool overflowed;
+	bool missed_forks;
 	u64 stock_ns; /* when the counters are next read, if any can be multiplexed */
 	u64 round_ns; /* the end of the last round */
 	struct stack stack;
@@ -83,6 +90,8 @@ static void emit(struct perf_source *perf, struct thread *thread, const struct p
 
 	if (TAKE_AND_SET(sample.task->cgroup, record->sample.cgroup) != record->sample.cgroup)
 		task_changed(sample.task);
+	if (process)
+		moves_check(&perf->moves, &perf->buffers, &process->space, record);
 	ret = stack_resolve(&perf->stack, &sample, process, record);
 	if (!ret && !probe_is_ibs(probe))
 		pipeline_add(perf->pipeline, &sample);
@@ -143,6 +152,18 @@ static void release_held(struct perf_source *perf, u64 time_ns)
 	perf->held.count = kept;
 }
 
+/* Of a thread that both inherited events and got its own. */
+static bool is_duplicate(const struct perf_source *perf, const struct sampler *sampler,
+			 const struct perf_record *record)
+{
+	const struct thread *thread;
+
+	if (sampler->attachment == perf->samplers.attachments)
+		return false;
+	thread = tasks_find_thread(&perf->tasks, record->tid);
+	return thread && sampler->attachment < thread->attachment;
+}
+
 static void on_sample(struct perf_source *perf, const struct sampler *sampler,
 		      const struct perf_record *record)
 {
@@ -150,7 +171,13 @@ static void on_sample(struct perf_source *perf, const struct sampler *sampler,
 	struct thread *thread = NULL;
 	struct perf_record corrected;
 
-	/* Its CPU has been offline since, or it is of a virtual machine's guest. */
+	family_note_sample(&perf->family);
+	if (sampler && is_duplicate(perf, sampler, record))
+		return;
+	if (sampler)
+		unseen_note_sample(&perf->unseen, sampler->probe,
+				   is_tracked(record) ? record->pid : 0);
+	/* Its event has been closed since, or it is of a virtual machine's guest. */
 	if (!sampler || (mode != PERF_RECORD_MISC_KERNEL && mode != PERF_RECORD_MISC_USER)) {
 		pipeline_lose(perf->pipeline, LOSS_OTHER, 1);
 		return;
@@ -170,9 +197,6 @@ static void on_sample(struct perf_source *perf, const struct sampler *sampler,
 			pipeline_lose(perf->pipeline, LOSS_NO_MEMORY, 1);
 			return;
 		}
-		/* The same time is being sampled twice. */
-		if (sampler->attachment < thread->attachment)
-			return;
 		thread->attachment = sampler->attachment;
 		if (thread->process->space.loading &&
 		    hold(perf, record, sampler->probe, sampler->cpu))
@@ -181,12 +205,31 @@ static void on_sample(struct perf_source *perf, const struct sampler *sampler,
 	emit(perf, thread, record, sampler->probe, sampler->cpu);
 }
 
+static void note_file(struct perf_source *perf, struct thread *thread,
+		      const struct perf_record *record)
+{
+	const struct mapping *mapping =
+		space_find(&thread->process->space, record->mapping.start, record->time_ns);
+
+	if (mapping && mapping->file)
+		files_note_mapping(&perf->stack.files, mapping->file, &thread->task);
+}
+
 static void on_side_band(struct perf_source *perf, const struct perf_record *record)
 {
-	struct thread *thread = tasks_apply(&perf->tasks, record);
+	struct thread *thread;
 
+	unseen_follow(&perf->unseen, record);
+	thread = tasks_apply(&perf->tasks, record);
+	if (thread && record->type == PERF_RECORD_EXIT && !perf->samplers.whole_cpus) {
+		family_note_exit(&perf->family);
+		if (thread_is_hidden(thread))
+			family_note_hidden(&perf->family, record->pid);
+	}
 	if (record->type == PERF_RECORD_FORK)
 		perf->samplers.forked = true;
+	if (thread && record->type == PERF_RECORD_MMAP2)
+		note_file(perf, thread, record);
 	/* A JIT compiler maps its dump to announce it, and may be gone before it is sampled. */
 	if (thread && record->type == PERF_RECORD_MMAP2 && strstr(record->mapping.name, "/jit-")) {
 		tasks_introduce(thread->process);
@@ -195,34 +238,57 @@ static void on_side_band(struct perf_source *perf, const struct perf_record *rec
 	release_held(perf, 0);
 }
 
+static bool is_wanted(struct perf_source *perf, const struct perf_record *record)
+{
+	return !perf->samplers.whole_cpus || family_admits(&perf->family, record);
+}
+
+static void on_sampler_record(struct perf_source *perf, const struct perf_record *record)
+{
+	struct sampler *sampler = samplers_find(&perf->samplers, record->id);
+
+	if (sampler)
+		samplers_note(&perf->samplers, sampler, record);
+	if (record->type == PERF_RECORD_LOST)
+		perf->overflowed = true;
+	if (record->type != PERF_RECORD_SAMPLE)
+		return;
+	if (is_wanted(perf, record))
+		on_sample(perf, sampler, record);
+	else if (sampler && perf->missed_forks) /* it may be of a child that we do not know yet */
+		sampler->probe->counts.lost[LOSS_NO_MAPPING]++;
+}
+
 static void on_record(void *context, const struct ring *ring, const struct perf_record *record)
 {
 	struct perf_source *perf = context;
-	struct sampler *sampler;
 
-	if (buffers_is_side_band(&perf->buffers, ring)) {
-		if (record->type != PERF_RECORD_LOST && is_tracked(record))
-			on_side_band(perf, record);
+	if (ring->kind == RING_SAMPLES)
+		on_sampler_record(perf, record);
+	else if (record->type == PERF_RECORD_LOST || !is_tracked(record))
 		return;
-	}
-	sampler = samplers_find(&perf->samplers, record->id);
-	if (sampler)
-		samplers_note(&perf->samplers, sampler, record);
-	if (record->type == PERF_RECORD_SAMPLE)
-		on_sample(perf, sampler, record);
+	else if (ring->kind == RING_CPU_TIMES)
+		unseen_follow(&perf->unseen, record);
+	else if (is_wanted(perf, record))
+		on_side_band(perf, record);
+}
+
+static void lose_track(struct perf_source *perf)
+{
+	perf->samplers.forked = perf->missed_forks = true;
+	tasks_lose_track(&perf->tasks);
 }
 
 static void on_gap(void *context, const struct ring *ring)
 {
 	struct perf_source *perf = context;
 
-	if (!buffers_is_side_band(&perf->buffers, ring)) {
+	if (ring->kind == RING_SAMPLES)
 		perf->overflowed = true;
+	if (ring->kind != RING_SIDE_BAND)
 		return;
-	}
 	log_verbose(LOG_MISC, "CPU %u may have dropped records of mappings", ring->cpu);
-	perf->samplers.forked = true;
-	tasks_lose_track(&perf->tasks);
+	lose_track(perf);
 }
 
 static void end_round(struct perf_source *perf)
@@ -239,23 +305,67 @@ static void resume(struct source *source)
 		end_round(perf);
 }
 
+/* Returns the time up to which it read. */
+static u64 read_round(struct perf_source *perf, bool take_stock)
+{
+	u64 now = buffers_read_round(&perf->buffers,
+				     &(struct ring_reader){ on_record, on_gap, perf });
+
+	samplers_settle(&perf->samplers, now, take_stock);
+	if (TAKE_AND_SET(perf->overflowed, false) || take_stock || now >= perf->stock_ns) {
+		samplers_take_stock(&perf->samplers);
+		perf->stock_ns = MAX(perf->stock_ns, now + STOCK_INTERVAL_NS);
+	}
+	unseen_pass_losses(&perf->unseen);
+	return now;
+}
+
+/* As read_round(). */
+static u64 settle_unseen_time(struct perf_source *perf, bool everything)
+{
+	u64 now;
+
+	unseen_read_clocks(&perf->unseen);
+	now = read_round(perf, false);
+	unseen_settle(&perf->unseen, everything);
+	return now;
+}
+
+/* As read_round(). */
+static u64 move_to_whole_cpus(struct perf_source *perf)
+{
+	struct error error;
+	u64 now;
+
+	samplers_take_stock(&perf->samplers);
+	now = settle_unseen_time(perf, true);
+	if (samplers_reopen(&perf->samplers, NULL, &error)) {
+		log_line("cannot sample brief or hidden tasks: %s", error.text);
+		return now;
+	}
+	log_verbose(LOG_MISC, "sampling whole CPUs from now on");
+	perf->missed_forks |= unseen_stop(&perf->unseen);
+	return now;
+}
+
 static int drain(struct source *source, bool everything, struct error *error UNUSED)
 {
 	struct perf_source *perf = (struct perf_source *)source;
 	u64 now;
 
-	if (samplers_follow_cpus(&perf->samplers))
-		tasks_lose_track(&perf->tasks);
+	if (hotplug_follow(&perf->hotplug, &perf->samplers, &perf->family))
+		lose_track(perf);
 	stack_begin_round(&perf->stack);
-	now = buffers_read_round(&perf->buffers, &(struct ring_reader){ on_record, on_gap, perf });
-	samplers_settle(&perf->samplers, now, everything);
+	now = read_round(perf, everything);
+	if (perf->samplers.enabled && family_takes_cpus(&perf->family))
+		now = move_to_whole_cpus(perf);
+	else if (unseen_is_due(&perf->unseen, everything ? FOREVER : now))
+		now = settle_unseen_time(perf, everything);
 	release_held(perf, everything ? FOREVER : now - MAX_HOLD_NS);
-	if (TAKE_AND_SET(perf->overflowed, false) || everything || now >= perf->stock_ns) {
-		samplers_take_stock(&perf->samplers);
-		perf->stock_ns = MAX(perf->stock_ns, now + STOCK_INTERVAL_NS);
-	}
 	stack_end_round(&perf->stack, everything);
 	tasks_end_round(&perf->tasks, now);
+	if (TAKE_AND_SET(perf->missed_forks, false) && perf->samplers.whole_cpus)
+		family_find_children(&perf->family);
 	perf->round_ns = now;
 	end_round(perf);
 	return 0;
@@ -263,7 +373,29 @@ static int drain(struct source *source, bool everything, struct error *error UNU
 
 static int enable(struct source *source, bool on, struct error *error)
 {
-	return samplers_enable(&((struct perf_source *)source)->samplers, on, error);
+	struct perf_source *perf = (struct perf_source *)source;
+	int ret;
+
+	/* The clocks run only while the events do. */
+	if (!on)
+		unseen_enable(&perf->unseen, false);
+	ret = samplers_enable(&perf->samplers, on, error);
+	if (on && !ret)
+		unseen_enable(&perf->unseen, true);
+	return ret;
+}
+
+void perf_source_note_usage(struct source *source, const struct perf_usage *usage)
+{
+	struct perf_source *perf = (struct perf_source *)source;
+
+	unseen_note_usage(&perf->unseen, usage);
+	end_round(perf);
+}
+
+const struct perf_coverage *perf_source_coverage(const struct source *source)
+{
+	return &((const struct perf_source *)source)->unseen.coverage;
 }
 
 static bool is_enabled(struct source *source)
@@ -275,6 +407,7 @@ static void close_source(struct source *source)
 {
 	struct perf_source *perf = (struct perf_source *)source;
 
+	unseen_close(&perf->unseen);
 	samplers_close(&perf->samplers);
 	buffers_close(&perf->buffers);
 	vec_for_each(held, &perf->held)
@@ -331,11 +464,13 @@ static int learn_kernel(struct perf_source *perf, struct error *error)
 static int learn_tasks(struct perf_source *perf, struct error *error)
 {
 	CLEANUP(ids_free) struct ids pids = { 0 };
-	u32 only = perf->samplers.request.pid;
-	int ret = only ? vec_push(&pids.all, only) : proc_list_processes(&pids);
+	const struct perf_request *request = &perf->samplers.request;
+	int ret = request->nr_pids ? 0 : proc_list_processes(&pids);
 
 	if (ret)
 		return error_errno(error, ret, "cannot list the processes in /proc");
+	for (size_t i = 0; i < request->nr_pids; i++)
+		tasks_adopt(&perf->tasks, request->pids[i]);
 	vec_for_each(pid, &pids.all)
 		tasks_adopt(&perf->tasks, *pid);
 	return 0;
@@ -373,12 +508,16 @@ static int prepare_payloads(struct perf_source *perf, struct error *error)
 	return ret;
 }
 
-static void raise_descriptor_limit(void)
+/* Tasks come last: whatever changes after /proc was read must have a record. */
+static int open_events(struct perf_source *perf, struct error *error)
 {
-	struct rlimit limit;
+	int ret = buffers_open(&perf->buffers, perf->samplers.fields, error);
 
-	if (!getrlimit(RLIMIT_NOFILE, &limit))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	ret = ret ?: prepare_payloads(perf, error);
+	ret = ret ?: learn_kernel(perf, error);
+	ret = ret ?: unseen_open(&perf->unseen, &perf->samplers, &perf->tasks, error);
+	ret = ret ?: samplers_open(&perf->samplers, error);
+	return ret ?: learn_tasks(perf, error);
 }
 
 int perf_source_open(struct source **source, struct pipeline *pipeline,
@@ -392,6 +531,8 @@ int perf_source_open(struct source **source, struct pipeline *pipeline,
 
 	if (!perf)
 		return error_set(error, ENOMEM, "out of memory");
+	if (request->own_threads)
+		request->pids[request->nr_pids++] = request->pid;
 	samplers = &perf->samplers;
 	ret = access_negotiate(request, &samplers->fields, &samplers->probes, error);
 	if (ret) {
@@ -404,15 +545,13 @@ int perf_source_open(struct source **source, struct pipeline *pipeline,
 	samplers->pipeline = perf->pipeline = pipeline;
 	stack_init(&perf->stack, pipeline, request->depth, request->kernel_frames);
 	tasks_init(&perf->tasks);
+	family_init(&perf->family, &samplers->request, &perf->tasks);
+	hotplug_init(&perf->hotplug);
 	name_nameless_tasks(perf);
 	if (!request->own_threads)
-		raise_descriptor_limit();
+		access_raise_descriptor_limit();
 
-	/* Tasks come last: whatever changes after /proc was read must have a record. */
-	ret = buffers_open(&perf->buffers, samplers->fields, error) ?: prepare_payloads(perf, error)
-		      ?: learn_kernel(perf, error)
-		      ?: samplers_open(samplers, error)
-			      ?: learn_tasks(perf, error);
+	ret = open_events(perf, error);
 	if (ret) {
 		close_source(&perf->source);
 		return ret;

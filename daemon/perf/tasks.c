@@ -21,12 +21,12 @@ void tasks_init(struct tasks *tasks)
 	*tasks = (struct tasks){ .exited = TAILQ_HEAD_INITIALIZER(tasks->exited) };
 }
 
-static struct thread *find_thread(const struct tasks *tasks, u32 tid)
+struct thread *tasks_find_thread(const struct tasks *tasks, u32 tid)
 {
 	return map_get(&tasks->threads, &tid, sizeof(tid));
 }
 
-static struct tracked_process *find_process(const struct tasks *tasks, u32 pid)
+struct tracked_process *tasks_find_process(const struct tasks *tasks, u32 pid)
 {
 	return map_get(&tasks->processes, &pid, sizeof(pid));
 }
@@ -103,6 +103,14 @@ static void remove_threads(struct tasks *tasks, struct tracked_process *process,
 	remove_process_if_empty(tasks, process);
 }
 
+void tasks_drop(struct tasks *tasks, u32 pid)
+{
+	struct tracked_process *process = tasks_find_process(tasks, pid);
+
+	if (process)
+		remove_threads(tasks, process, NULL);
+}
+
 void tasks_free(struct tasks *tasks)
 {
 	map_for_each(entry, &tasks->processes)
@@ -128,14 +136,14 @@ static struct tracked_process *add_process(struct tasks *tasks, u32 pid)
 /* Finds or adds the thread, and its process, which is stale if it is new. */
 static struct thread *get_thread(struct tasks *tasks, u32 pid, u32 tid)
 {
-	struct thread *thread = find_thread(tasks, tid);
+	struct thread *thread = tasks_find_thread(tasks, tid);
 	struct tracked_process *process;
 
 	if (thread && thread->process->id.tgid == pid)
 		return thread;
 	if (thread)
 		remove_thread(tasks, thread);
-	process = find_process(tasks, pid) ?: add_process(tasks, pid);
+	process = tasks_find_process(tasks, pid) ?: add_process(tasks, pid);
 	if (!process)
 		return NULL;
 	thread = calloc(1, sizeof(*thread));
@@ -269,21 +277,20 @@ static void inherit(struct tasks *tasks, struct tracked_process *child,
 static struct thread *on_fork(struct tasks *tasks, const struct perf_record *record)
 {
 	bool new_process = record->pid == record->tid;
-	struct tracked_process *namesake = new_process ? find_process(tasks, record->pid) : NULL;
 	struct thread *child, *parent;
 
-	if (namesake)
-		remove_threads(tasks, namesake, NULL);
+	if (new_process)
+		tasks_drop(tasks, record->pid);
 	child = get_thread(tasks, record->pid, record->tid);
 	if (!child)
 		return NULL;
 	set_gone(tasks, child, 0);
 	child->attachment = 0;
-	parent = find_thread(tasks, record->parent.tid);
+	parent = tasks_find_thread(tasks, record->parent.tid);
 	if (parent && parent != child)
 		set_comm(child, parent->task.comm);
 	if (new_process)
-		inherit(tasks, child->process, find_process(tasks, record->parent.pid),
+		inherit(tasks, child->process, tasks_find_process(tasks, record->parent.pid),
 			record->time_ns);
 	describe(child);
 	return child;
@@ -316,6 +323,14 @@ static void forget_process(struct tasks *tasks, struct tracked_process *process)
 	process->stale = true;
 	space_forget(&process->space);
 	tasks->recovering = true;
+}
+
+void tasks_revive(struct tasks *tasks, u32 pid)
+{
+	struct tracked_process *process = tasks_find_process(tasks, pid);
+
+	if (process)
+		forget_process(tasks, process);
 }
 
 static struct thread *follow(struct tasks *tasks, const struct perf_record *record)
@@ -393,7 +408,7 @@ static void recover(struct tasks *tasks)
 			return;
 	}
 	vec_for_each(pid, &stale.all) {
-		struct tracked_process *process = find_process(tasks, *pid);
+		struct tracked_process *process = tasks_find_process(tasks, *pid);
 
 		if (perf_now() > deadline)
 			return;

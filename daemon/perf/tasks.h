@@ -36,8 +36,27 @@ struct tasks {
 	bool recovering;	       /* some processes are stale */
 };
 
+/*
+ * Of a thread that has an exit record: the kernel only ended its events, as it does in the exec of
+ * a program that changes its privileges or cannot be read.
+ */
+static inline bool thread_is_hidden(const struct thread *thread)
+{
+	return thread->process->space.loading;
+}
+
 void tasks_init(struct tasks *tasks);
 void tasks_free(struct tasks *tasks);
+
+/* NULL if it is not known, or ended long ago. */
+struct thread *tasks_find_thread(const struct tasks *tasks, u32 tid);
+struct tracked_process *tasks_find_process(const struct tasks *tasks, u32 pid);
+
+/* Its pid has gone to a process that is not followed. */
+void tasks_drop(struct tasks *tasks, u32 pid);
+
+/* Its exit was only the end of its events. It is read from /proc when the round ends. */
+void tasks_revive(struct tasks *tasks, u32 pid);
 
 /* Learns a process that is already running. Its records must be on their way by now. */
 void tasks_adopt(struct tasks *tasks, u32 pid);

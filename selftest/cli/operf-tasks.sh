@@ -31,8 +31,29 @@ attach lives orphan 100
 check "--pid works after the main thread has exited" named ';work$'
 attach lives crowd 8
 check "--pid gets every thread, those that start meanwhile too" between \
-	"$(opdb dump --session-dir=data | grep -o ' tid=[0-9]*' | sort -u | wc -l)" \
+	"$(opdb dump --session-dir=data | grep -o ' tid=[1-9][0-9]*' | sort -u | wc -l)" \
 	"$(cat output)" $(($(cat output) + 1))
+
+rm ready go
+renamed lives first in_first && renamed lives second in_second && renamed lives third in_third
+./first orphan 100 &
+one=$!
+mkdir other
+(cd other && exec ../second orphan 100) &
+two=$!
+mkdir another
+(cd another && exec ../third orphan 100) &
+three=$!
+eventually ls ready other/ready another/ready && begin --pid=$one,$three --pid=$two --pid=$one
+: >go && : >another/go
+wait $one $three
+: >other/go
+wait
+fold
+check "--pid takes a list of processes" named ';in_third$' third
+check "and another --pid adds to it" named ';in_first$' first
+check "and operf records until the last has ended" named ';in_second$' second
+check "one missing process among several is named" refuses 'no process 5000000' operf --pid=$$ --pid=5000000
 
 rm ready go
 lives crowd 0 >output &

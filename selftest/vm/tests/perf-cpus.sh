@@ -17,13 +17,27 @@ cp "$BUILD/programs/lives" online && cp online again
 
 # Emulation drops ticks, so this asks only for some sample of the task NAME.
 was_sampled() {
-	fold && between "$(count "^$1;")" 1 1000000
+	fold && between "$(count "^$1;work")" 1 1000000
 }
 
 echo 0 >$cpu
 operf --session-dir=data --events=TIMER:2000000:0:0:1 \
 	sh -c 'echo 1 >$0 && taskset -c 1 ./online plain 500' $cpu 2>summary
 check "a command is followed onto a CPU that was offline" was_sampled online
+
+# QEMU's CPUs are all there from the start, so a file stands in for the list of those present.
+unplug() {
+	echo 0 >$cpu && echo 0 >present
+}
+
+echo 0 >present && mount --bind present /sys/devices/system/cpu/present
+for target in '' --system-wide; do
+	unplug
+	operf --session-dir=data --events=TIMER:2000000:0:0:1 $target \
+		sh -c 'echo 0-1 >present && echo 1 >$0 && taskset -c 1 ./online plain 1500' $cpu 2>summary
+	check "operf $target samples a CPU that is plugged in later" was_sampled online
+done
+umount /sys/devices/system/cpu/present
 
 echo 0 >$cpu
 oprofiled --session-dir=data --source=perf --events=TIMER:2000000:0:0:1
