@@ -86,9 +86,10 @@ option_event() {
 	change EVENTS ''
 }
 
+# Within one call, these two add up.
 option_separate() {
-	lib=0 kernel=0 thread=0 cpu=0
-	split_list "$1"
+	lib=0 kernel=0 thread=0 cpu=0 new_separate=${new_separate:+$new_separate,}$1
+	split_list "$new_separate"
 	for item in $items; do
 		to_upper "$item"
 		case $upper in
@@ -108,14 +109,15 @@ option_separate() {
 }
 
 option_image() {
-	images='' items=''
-	[ "$1" = all ] || split_list "$1"
+	images=$new_images items=''
+	if [ "$1" = all ]; then images=''; else split_list "$1"; fi
 	for item in $items; do
 		plain_path "$option" "$item"
 		[ "$path" = "${path%,*}" ] || die "$option cannot take '$path', which holds a comma"
 		[ -e "$path" ] || note "$path does not exist yet; it stays in the image filter"
 		images=${images:+$images,}$path
 	done
+	new_images=$images
 	change IMAGE_FILTER "$images"
 }
 
@@ -206,7 +208,7 @@ plain_option() {
 
 # Sets $action, $changes, $verbose, $save_name and $service_step.
 parse_options() {
-	action='' changes='' new_events='' verbose='' setup=''
+	action='' changes='' new_events='' new_images='' new_separate='' verbose='' setup=''
 	[ $# -gt 0 ] || action=help
 	while [ $# -gt 0 ]; do
 		option=${1%%=*}

@@ -51,18 +51,20 @@ static bool cover_online_cpus(struct samplers *samplers)
 }
 
 /* Children inherit only what their parents had, so each task needs events of its own. */
-static void cover_tasks(struct samplers *samplers, const struct family *family)
+static void cover_tasks(struct samplers *samplers, struct family *family)
 {
 	CLEANUP(ids_free) struct ids pids = { 0 };
 	struct error error;
 
+	/* Those that were forked on the new CPU left no record. */
+	family_find_children(family);
 	if (family_list(family, &pids))
 		log_line("a CPU was plugged in, but is not sampled: out of memory");
 	else if (samplers_reopen(samplers, &pids, &error))
 		log_line("a CPU was plugged in, but is not sampled: %s", error.text);
 }
 
-bool hotplug_follow(struct hotplug *hotplug, struct samplers *samplers, const struct family *family)
+bool hotplug_follow(struct hotplug *hotplug, struct samplers *samplers, struct family *family)
 {
 	u64 changes = proc_device_changes();
 	size_t added;

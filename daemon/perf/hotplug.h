@@ -13,5 +13,4 @@ struct hotplug {
 void hotplug_init(struct hotplug *hotplug);
 
 /* Between rounds. True if a CPU had been running unobserved. */
-bool hotplug_follow(struct hotplug *hotplug, struct samplers *samplers,
-		    const struct family *family);
+bool hotplug_follow(struct hotplug *hotplug, struct samplers *samplers, struct family *family);

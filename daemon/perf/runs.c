@@ -233,11 +233,11 @@ void runs_enable(struct runs *runs, bool enable)
 }
 
 /* The most that it can have used since its clock was read. */
-static u64 room_of(const struct run *run)
+static u64 room_of(const struct run *run, u64 now)
 {
 	if (run->complete || run->hidden)
 		return 0;
-	return excess(run->exit_ns, run->read_ns) * run->threads;
+	return excess(run->exits < run->threads ? now : run->exit_ns, run->read_ns) * run->threads;
 }
 
 static void take_reports(struct runs *runs, struct run *run)
@@ -251,13 +251,14 @@ static void take_reports(struct runs *runs, struct run *run)
 void runs_complete(struct runs *runs)
 {
 	double room_ns = 0, share;
+	u64 now = perf_now();
 
 	vec_for_each(run, &runs->ended) {
 		take_reports(runs, *run);
-		room_ns += (double)room_of(*run);
+		room_ns += (double)room_of(*run, now);
 	}
 	share = MIN((double)excess(runs->unclaimed_ns, runs->claimed_ns) / MAX(room_ns, 1), 1);
 	vec_for_each(run, &runs->ended)
-		add_time(runs, *run, (u64)(share * (double)room_of(*run)));
+		add_time(runs, *run, (u64)(share * (double)room_of(*run, now)));
 	runs->unclaimed_ns = runs->claimed_ns = 0;
 }

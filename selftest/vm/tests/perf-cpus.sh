@@ -30,11 +30,18 @@ unplug() {
 	echo 0 >$cpu && echo 0 >present
 }
 
+# The recorder sees the CPU in its next round.
+cat >plug <<END
+echo 0-1 >present && echo 1 >$cpu
+for _ in \$(seq 10); do
+	taskset -c 1 ./online plain 1000
+	! opexport --session-dir=data --format=folded | grep -q '^online;work' || break
+done
+END
 echo 0 >present && mount --bind present /sys/devices/system/cpu/present
-for target in '' --system-wide; do
+for target in --separate-cpu --system-wide; do
 	unplug
-	operf --session-dir=data --events=TIMER:2000000:0:0:1 $target \
-		sh -c 'echo 0-1 >present && echo 1 >$0 && taskset -c 1 ./online plain 1500' $cpu 2>summary
+	operf --session-dir=data --events=TIMER:2000000:0:0:1 $target sh plug 2>summary
 	check "operf $target samples a CPU that is plugged in later" was_sampled online
 done
 umount /sys/devices/system/cpu/present
