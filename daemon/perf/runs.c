@@ -61,8 +61,7 @@ static struct run *find_run(const struct runs *runs, u32 pid)
 static void end_run(struct runs *runs, struct run *run)
 {
 	map_remove(&runs->living, &run->task.process.tgid, sizeof(u32));
-	if (vec_push(&runs->ended, run))
-		free_run(run);
+	SLIST_INSERT_HEAD(&runs->ended, run, link);
 }
 
 /* A process that was there before us, or whose fork was missed, counts from now. */
@@ -96,9 +95,10 @@ int runs_open(struct runs *runs, struct buffers *buffers, struct error *error)
 
 void runs_forget_ended(struct runs *runs)
 {
-	vec_for_each(run, &runs->ended)
-		free_run(*run);
-	vec_free(&runs->ended);
+	for (struct run *run; (run = SLIST_FIRST(&runs->ended));) {
+		SLIST_REMOVE_HEAD(&runs->ended, link);
+		free_run(run);
+	}
 }
 
 void runs_close(struct runs *runs)
@@ -162,7 +162,7 @@ static void on_exec(struct runs *runs, struct run *old, const struct perf_record
 		return;
 	describe(runs, old);
 	read_run(runs, old, excess(perf_now(), record->time_ns), UINT64_MAX);
-	map_remove(&runs->living, &record->pid, sizeof(record->pid));
+	end_run(runs, old);
 	run = begin_run(runs, record->pid, old->read_ns);
 	if (run) {
 		run->task.cgroup = old->task.cgroup;
@@ -173,8 +173,6 @@ static void on_exec(struct runs *runs, struct run *old, const struct perf_record
 		old->explained_ns -= run->explained_ns;
 	}
 	old->complete = true;
-	if (vec_push(&runs->ended, old))
-		free_run(old);
 }
 
 static void on_exit_record(struct runs *runs, struct run *run, const struct perf_record *record)
@@ -252,13 +250,15 @@ void runs_complete(struct runs *runs)
 {
 	double room_ns = 0, share;
 	u64 now = perf_now();
+	struct run *run;
 
-	vec_for_each(run, &runs->ended) {
-		take_reports(runs, *run);
-		room_ns += (double)room_of(*run, now);
+	SLIST_FOREACH(run, &runs->ended, link)
+	{
+		take_reports(runs, run);
+		room_ns += (double)room_of(run, now);
 	}
 	share = MIN((double)excess(runs->unclaimed_ns, runs->claimed_ns) / MAX(room_ns, 1), 1);
-	vec_for_each(run, &runs->ended)
-		add_time(runs, *run, (u64)(share * (double)room_of(*run, now)));
+	SLIST_FOREACH(run, &runs->ended, link)
+	add_time(runs, run, (u64)(share * (double)room_of(run, now)));
 	runs->unclaimed_ns = runs->claimed_ns = 0;
 }

@@ -17,6 +17,8 @@ struct run {
 	 */
 	u64 explained_ns, excluded_ns, brief_ns;
 
+	SLIST_ENTRY(run) link; /* once it has ended */
+
 	/* The rest is private. */
 	struct process_time clock;
 	u64 read_ns, exit_ns; /* when it began or @clock was read; the last exit of a thread */
@@ -31,7 +33,7 @@ struct runs {
 	const struct tasks *tasks;
 	struct task_clocks clocks;
 	struct map living; /* by pid */
-	VEC(struct run *) ended;
+	SLIST_HEAD(, run) ended;
 	bool enabled;
 	u64 switched_ns;  /* when that last changed */
 	u64 ran_ns;	  /* of all runs */

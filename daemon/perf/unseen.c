@@ -244,10 +244,11 @@ static void settle_ended_run(struct unseen *unseen, struct run *run, double lost
 static double share_lost(struct unseen *unseen)
 {
 	u64 lost = unseen->measure->counts.lost_and_passed, total = 0;
+	const struct run *run;
 
 	unseen->lost_ns += (lost - TAKE_AND_SET(unseen->lost, lost)) * unseen->period_ns;
-	vec_for_each(run, &unseen->runs.ended)
-		total += (*run)->hidden ? 0 : unexplained(*run);
+	SLIST_FOREACH(run, &unseen->runs.ended, link)
+	total += run->hidden ? 0 : unexplained(run);
 	map_for_each(entry, &unseen->runs.living)
 		total += ((struct run *)entry->value)->hidden ? 0 : unexplained(entry->value);
 	return MIN((double)unseen->lost_ns / (double)MAX(total, 1), 1);
@@ -271,12 +272,13 @@ static void tally_unsampled_events(struct unseen *unseen)
 
 void unseen_settle(struct unseen *unseen, bool everything)
 {
+	struct run *run;
 	double lost;
 
 	runs_complete(&unseen->runs);
 	lost = share_lost(unseen);
-	vec_for_each(run, &unseen->runs.ended)
-		settle_ended_run(unseen, *run, lost);
+	SLIST_FOREACH(run, &unseen->runs.ended, link)
+	settle_ended_run(unseen, run, lost);
 	runs_forget_ended(&unseen->runs);
 	map_for_each(entry, &unseen->runs.living)
 		settle_run(unseen, entry->value, lost, everything);

@@ -68,10 +68,10 @@ profile root "$@" sh -c 'setuid threads 0 300; :'
 check "root samples a set-user-ID program" between "$(count '^setuid;in_long_task')" 200 450
 check "and is not told to be root" test "$(wc -l <summary)" = 1
 
-: >wait
+: >hold
 short_tasks threads 600 0 &
 subject=$!
-eventually test -e ready && rm -r data wait && begin --frequency=1000 --pid=$subject
+eventually test -e ready && rm -r data hold && begin --frequency=1000 --pid=$subject
 : >go
 wait $subject "$operf"
 fold

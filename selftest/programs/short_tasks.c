@@ -2,7 +2,7 @@
 /*
  * short_tasks threads|processes COUNT MILLISECONDS: starts that many tasks in turn, which each use
  * half a millisecond of CPU time, and then uses MILLISECONDS itself. If the file "go" is missing
- * and "wait" is there, it first creates "ready" and waits for "go".
+ * and "hold" is there, it first creates "ready" and waits for "go".
  */
 #include <err.h>
 #include <fcntl.h>
@@ -54,7 +54,7 @@ int main(int argc, char **argv)
 {
 	if (argc != 4)
 		errx(2, "usage: short_tasks threads|processes COUNT MILLISECONDS");
-	if (!access("wait", F_OK)) {
+	if (!access("hold", F_OK)) {
 		close(creat("ready", 0644));
 		while (access("go", F_OK))
 			usleep(1000);
