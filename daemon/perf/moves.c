@@ -21,8 +21,9 @@
 #define LINE_COST_NS 1000
 #define TIMEOUT_COST_NS (2 * NSEC_PER_MSEC)
 
-#define SKIP_NS (100 * NSEC_PER_MSEC) /* for how long a space that found no budget goes unchecked \
-				       */
+#define SKIP_NS                                                                           \
+	(100 * NSEC_PER_MSEC) /* for how long a space that found no budget goes unchecked \
+			       */
 
 struct check {
 	const struct buffers *buffers;
@@ -72,7 +73,7 @@ static bool ring_will_announce(const struct ring *ring, u32 pid, u64 start, u64 
 static bool will_be_announced(const struct check *check, u64 start, u64 end)
 {
 	vec_for_each(ring, &check->buffers->rings)
-		if (buffers_is_side_band(check->buffers, ring) &&
+		if (ring->kind == RING_SIDE_BAND &&
 		    ring_will_announce(ring, check->pid, start, end))
 			return true;
 	return false;
