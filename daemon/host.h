@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "daemon/backup.h"
 #include "daemon/capture.h"
 #include "daemon/kernel_map.h"
 #include "daemon/settings.h"
@@ -14,6 +15,8 @@
 struct host {
 	const struct settings *settings;
 	struct image_cache *cache;
+	u64 cache_generation; /* how often its folder has been made again */
+	struct backup *backup;
 	struct capture *capture; /* or NULL */
 	char boot_id[40];
 	struct kernel_map kernel;
@@ -24,6 +27,9 @@ struct host {
 int host_init(struct host *host, const struct settings *settings, int session_dirfd,
 	      struct error *error);
 void host_free(struct host *host);
+
+/* As image_cache_put(), and sees to it that the image stays in the cache. */
+int host_save_image(struct host *host, const void *data, size_t size, struct digest *digest);
 
 /* host_kernel.c */
 
@@ -41,6 +47,9 @@ bool host_lacks_kernel_symbols(const struct host *host);
 
 /* Mends that lack, if it can, for the recorder of this session. */
 void host_save_kernel_symbols(int session_dirfd);
+
+/* Marks, for image_cache_prune(), what spares the next recording of this boot that reading. */
+int host_mark_kernel_symbols(const struct host *host, struct map *needed);
 
 /* Saves the symbols of the kernel or a module, and enters it into the map. */
 int host_add_kernel_text(struct host *host, const struct db_image *description, u64 start, u64 size,

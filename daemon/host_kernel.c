@@ -6,6 +6,7 @@
 #include "daemon/host.h"
 #include "daemon/log.h"
 #include "libsym/build_id.h"
+#include "libsym/symbol_list.h"
 #include "libutil/file.h"
 
 #define MAX_PROC_BYTES (256 << 20)
@@ -66,12 +67,13 @@ static struct db_identity save_symbols(struct host *host, const char *name,
 				       struct symbol_list *list)
 {
 	struct db_identity identity = { .state = DB_UNREADABLE };
+	AUTO_BLOB struct blob content = { 0 };
 	int ret;
 
-	if (!list->symbols.count)
+	if (!list->symbols.count ||
+	    symbol_list_build(&content, list->symbols.items, list->symbols.count))
 		return identity;
-	ret = image_cache_put_symbols(host->cache, list->symbols.items, list->symbols.count,
-				      &identity.digest);
+	ret = host_save_image(host, content.data, content.size, &identity.digest);
 	if (ret)
 		log_line("cannot save the symbols of %s: %s", name, strerror(-ret));
 	identity.state = DB_IDENTIFIED;
@@ -102,13 +104,19 @@ static struct digest memo_key(const struct host *host, const struct kernel_text 
 	return digest_of(key, strlen(key));
 }
 
-static bool recall(const struct host *host, const struct kernel_text *text, struct memo *memo)
+static bool read_memo(const struct host *host, const struct kernel_text *text, struct memo *memo)
 {
 	struct digest key = memo_key(host, text);
 	AUTO_CLOSE int fd =
 		image_cache_open_part(host->cache, &key, MEMO_PART, O_RDONLY, CACHE_PRIVATE);
 
 	return fd >= 0 && read(fd, memo, sizeof(*memo)) == sizeof(*memo) &&
+	       image_cache_has_part(host->cache, &key, MEMO_PART);
+}
+
+static bool recall(const struct host *host, const struct kernel_text *text, struct memo *memo)
+{
+	return read_memo(host, text, memo) &&
 	       (!memo->size || image_cache_has(host->cache, &memo->symbols));
 }
 
@@ -149,7 +157,7 @@ static int learn_text(struct host *host, struct kernel_text *text, bool parsed, 
 		memo = (struct memo){ image.identity.digest, text->size };
 		if (text->start)
 			image_cache_put_part(host->cache, &key, MEMO_PART, &memo, sizeof(memo),
-					     CACHE_PRIVATE);
+					     CACHE_SHARED);
 	} else if (recall(host, text, &memo)) {
 		image.identity = (struct db_identity){ DB_IDENTIFIED, memo.symbols };
 		text->size = memo.size;
@@ -157,6 +165,8 @@ static int learn_text(struct host *host, struct kernel_text *text, bool parsed, 
 		return 0;
 	}
 
+	if (image.identity.state == DB_IDENTIFIED && text->size)
+		backup_hold_symbols(host->backup, &image.identity.digest);
 	/* For a kernel without kallsyms: reports then take the names from the vmlinux. */
 	if (!text->module && !text->size && host->settings->kernel_end) {
 		text->start = host->settings->kernel_start;
@@ -204,6 +214,30 @@ bool host_lacks_kernel_symbols(const struct host *host)
 
 	return !list_texts(host, &texts, &modules) && texts.all.items[0].start &&
 	       !recalls_all(host, &texts);
+}
+
+static int mark_text(const struct host *host, const char *module, struct map *needed)
+{
+	const struct kernel_text text = { .module = module };
+	struct digest key = memo_key(host, &text);
+	struct memo memo;
+
+	if (!read_memo(host, &text, &memo))
+		return 0;
+	return image_cache_mark(needed, &key, CACHE_HANDY)
+		       ?: image_cache_mark(needed, &memo.symbols, CACHE_HANDY);
+}
+
+int host_mark_kernel_symbols(const struct host *host, struct map *needed)
+{
+	AUTO_FREE char *modules = NULL;
+	int ret = mark_text(host, NULL, needed);
+
+	if (read_file(AT_FDCWD, "/proc/modules", MAX_PROC_BYTES, &modules, NULL))
+		return ret;
+	for (char *rest = modules, *line; !ret && (line = strsep(&rest, "\n")) && *line;)
+		ret = mark_text(host, strsep(&line, " "), needed);
+	return ret;
 }
 
 int host_learn_kernel(struct host *host, u64 time_ns)

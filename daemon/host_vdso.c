@@ -120,8 +120,10 @@ void host_set_vdso(struct host *host, bool compat, const void *content, size_t s
 	if (host->vdsos[compat])
 		return;
 	image.identity.state = content ? DB_IDENTIFIED : DB_UNREADABLE;
-	if (content && image_cache_put(host->cache, content, size, &image.identity.digest))
+	if (content && host_save_image(host, content, size, &image.identity.digest))
 		log_line("cannot save the vdso, so its code will have no names");
+	else if (content)
+		backup_hold_data(host->backup, &image.identity.digest, content, size);
 	host->vdsos[compat] = image_create(&image);
 }
 

@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 
 #include "daemon/log.h"
+#include "daemon/pipeline.h"
 
 /* Ahead of the program that is waiting for its table, where we may be. */
 #define TABLE_NICENESS (-10)
@@ -12,7 +13,15 @@
 struct awaited {
 	job_done_fn *done;
 	void *context;
+	u64 removals; /* from the cache, before it began */
+	struct worker_job job;
+	char path[];
 };
+
+static struct backup *backup_of(const struct jobs *jobs)
+{
+	return pipeline_host(jobs->pipeline)->backup;
+}
 
 static int start_worker(struct jobs *jobs, bool for_tables, struct error *error)
 {
@@ -40,10 +49,8 @@ int jobs_init(struct jobs *jobs, struct pipeline *pipeline, int session_dirfd,
 	*jobs = (struct jobs){ pipeline, session_dirfd, worker_default_limits,
 			       .fd = epoll_create1(EPOLL_CLOEXEC) };
 	jobs->limits.in_process = settings->in_process;
-	if (settings->keep.bytes) {
-		jobs->limits.cache_bytes = UINT64_MAX;
+	if (settings->keep.bytes)
 		jobs->limits.file_bytes = MIN(jobs->limits.file_bytes, settings->keep.bytes / 4);
-	}
 	if (jobs->fd < 0)
 		return error_errno(error, errno, "cannot watch the image worker");
 	return start_worker(jobs, false, error);
@@ -72,7 +79,8 @@ static void finish(const struct jobs *jobs, const struct awaited *job,
 
 static int queue(struct jobs *jobs, struct worker_job *job, const struct awaited *wanted)
 {
-	AUTO_FREE struct awaited *copy = malloc(sizeof(*copy));
+	size_t path_size = strlen(job->path) + 1;
+	AUTO_FREE struct awaited *copy = malloc(sizeof(*copy) + path_size);
 	int ret = copy ? 0 : -ENOMEM;
 
 	if (jobs->awaited.count >= JOBS_MAX)
@@ -83,7 +91,9 @@ static int queue(struct jobs *jobs, struct worker_job *job, const struct awaited
 		closep(&job->fd);
 		return ret;
 	}
-	*copy = *wanted;
+	*copy = (struct awaited){ wanted->done, wanted->context, backup_removals(backup_of(jobs)),
+				  *job };
+	copy->job.path = memcpy(copy->path, job->path, path_size);
 	job->ticket = ++jobs->last_ticket;
 	ret = worker_submit(jobs->workers[job->table_only], job)
 		      ?: map_put(&jobs->awaited, &job->ticket, sizeof(job->ticket), copy);
@@ -95,7 +105,7 @@ static int queue(struct jobs *jobs, struct worker_job *job, const struct awaited
 void jobs_submit(struct jobs *jobs, struct worker_job *job, job_done_fn *done, void *context)
 {
 	struct worker_result failure = { .identity.state = DB_UNREADABLE };
-	const struct awaited wanted = { done, context };
+	const struct awaited wanted = { .done = done, .context = context };
 	int ret = queue(jobs, job, &wanted);
 
 	if (!ret)
@@ -103,6 +113,15 @@ void jobs_submit(struct jobs *jobs, struct worker_job *job, job_done_fn *done, v
 	snprintf(failure.problem, sizeof(failure.problem), "%.400s: cannot be read: %s", job->path,
 		 ret == -ENOBUFS ? "too many files are waiting to be read" : strerror(-ret));
 	finish(jobs, &wanted, &failure);
+}
+
+static void back_up(const struct jobs *jobs, const struct awaited *awaited,
+		    const struct worker_result *result)
+{
+	const struct worker_job *job = &awaited->job;
+
+	if (result->identity.state == DB_IDENTIFIED && !job->table_only && !job->kernel_symbols)
+		backup_hold_file(backup_of(jobs), job, result, awaited->removals);
 }
 
 void jobs_collect(struct jobs *jobs)
@@ -115,10 +134,19 @@ void jobs_collect(struct jobs *jobs)
 				map_remove(&jobs->awaited, &result.ticket, sizeof(result.ticket));
 
 			jobs->saved_bytes += result.saved_bytes;
-			if (job)
-				finish(jobs, job, &result);
+			if (!job)
+				continue;
+			back_up(jobs, job, &result);
+			finish(jobs, job, &result);
 		}
 	}
+}
+
+void jobs_change_session(struct jobs *jobs)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(jobs->workers); i++)
+		if (jobs->workers[i])
+			worker_change_session(jobs->workers[i], jobs->session_dirfd);
 }
 
 void jobs_abandon(struct jobs *jobs)

@@ -19,7 +19,7 @@ typedef void job_done_fn(struct pipeline *pipeline, void *context,
 			 const struct worker_result *result);
 
 struct jobs {
-	struct pipeline *pipeline; /* only to pass on */
+	struct pipeline *pipeline; /* for its backup, and to pass on */
 	int session_dirfd;
 	struct worker_limits limits;
 	int fd;			   /* polls readable when jobs_collect() has something to do */
@@ -38,6 +38,9 @@ void jobs_free(struct jobs *jobs);
  */
 void jobs_submit(struct jobs *jobs, struct worker_job *job, job_done_fn *done, void *context);
 void jobs_collect(struct jobs *jobs);
+
+/* For when the session's descriptor has come to refer to a new folder. */
+void jobs_change_session(struct jobs *jobs);
 
 /* Ends every unfinished job as DB_TIMED_OUT. */
 void jobs_abandon(struct jobs *jobs);

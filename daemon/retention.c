@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -34,17 +35,31 @@ bool retention_is_due(const struct retention *retention, const struct retention_
 	return limits->age_ns && since_ns >= MIN(pause_ns, LONGEST_PAUSE_NS);
 }
 
-__attribute__((noreturn)) static void run_child(struct retention_task *task, int channel,
-						pid_t parent)
+static void run_task(struct retention_task *task, const struct backup *backup,
+		     struct retention_outcome *outcome)
+{
+	if (task->restores)
+		*outcome = (struct retention_outcome){ .restore_error = backup_restore(backup) };
+	else
+		retention_run_pass(task, outcome);
+}
+
+__attribute__((noreturn)) static void
+run_child(struct retention_task *task, const struct backup *backup, int channel, pid_t parent)
 {
 	struct retention_outcome outcome;
 
 	die_with(parent);
-	close_all_but((int[]){ channel, task->session_fd, task->store_fd }, 3);
-	unmap_shared_memory();
+	/* The backup consists of such things. */
+	if (!task->restores) {
+		close_all_but((int[]){ channel, task->session_fd, task->store_fd, task->pruned_fd },
+			      4);
+		unmap_shared_memory();
+	}
 	prctl(PR_SET_NAME, "oprofile-keeper");
-	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
-	retention_run_pass(task, &outcome);
+	if (!task->awaited)
+		setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+	run_task(task, backup, &outcome);
 	_exit(write_all(channel, &outcome, sizeof(outcome)) ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
@@ -52,11 +67,11 @@ __attribute__((noreturn)) static void run_child(struct retention_task *task, int
 static void note_error(struct retention *retention, int code)
 {
 	if (TAKE_AND_SET(retention->last_error, code) != code && code)
-		log_line("cannot merge or drop old samples, and will try again: %s",
+		log_line("cannot merge or drop old samples or images, and will try again: %s",
 			 code == -ECHILD ? "the process that does so died" : strerror(-code));
 }
 
-void retention_begin(struct retention *retention, struct retention_task *task)
+static void spawn(struct retention *retention, struct retention_task *task)
 {
 	pid_t self = getpid(), child;
 	sigset_t all, before;
@@ -71,7 +86,7 @@ void retention_begin(struct retention *retention, struct retention_task *task)
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	child = fork();
 	if (!child)
-		run_child(task, ends[1], self);
+		run_child(task, retention->backup, ends[1], self);
 	retention->pidfd = child < 0 ? -1 : pidfd_open(child, 0);
 	if (retention->pidfd < 0) {
 		note_error(retention, -errno);
@@ -82,6 +97,17 @@ void retention_begin(struct retention *retention, struct retention_task *task)
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	close(ends[1]);
 	retention->channel = ends[0];
+}
+
+/* What a pass removed must not be taken for a user's doing, and be put back. */
+static void release_pruned(struct retention *retention)
+{
+	AUTO_CLOSE int fd = TAKE_FD(retention->pruned_fd);
+	struct digest digest;
+
+	lseek(fd, 0, SEEK_SET);
+	while (read(fd, &digest, sizeof(digest)) == sizeof(digest))
+		backup_release(retention->backup, &digest);
 }
 
 void retention_stop(struct retention *retention)
@@ -96,6 +122,7 @@ void retention_stop(struct retention *retention)
 		waitid(P_PIDFD, retention->pidfd, &info, WEXITED);
 	closep(&retention->pidfd);
 	closep(&retention->channel);
+	release_pruned(retention);
 }
 
 static void log_outcome(const struct retention_outcome *outcome)
@@ -114,10 +141,36 @@ static void log_outcome(const struct retention_outcome *outcome)
 			 outcome->unreadable_epochs);
 	if (outcome->evicted)
 		log_line(
-			"dropped the saved copies of %zu sampled images to keep within --max-size; their samples have names only while the files themselves remain",
+			"dropped the saved copies of %zu sampled images to keep within the size limit; their samples keep their names, but lines and assembly need the files themselves",
 			outcome->evicted);
-	log_verbose(LOG_MISC, "merged %zu epochs; the recording takes %" PRIu64 " KiB",
-		    outcome->merged, outcome->bytes >> 10);
+	if (outcome->restore_error && outcome->restore_error != -ENODATA)
+		log_line("cannot save again all that was removed from the image cache: %s",
+			 strerror(-outcome->restore_error));
+	if (outcome->bytes)
+		log_verbose(LOG_MISC, "merged %zu epochs; the recording takes %" PRIu64 " KiB",
+			    outcome->merged, outcome->bytes >> 10);
+}
+
+void retention_begin(struct retention *retention, struct retention_task *task,
+		     struct backup *backup)
+{
+	struct retention_outcome outcome;
+
+	retention->backup = backup;
+	retention->pruned_fd = task->pruned_fd = memfd_create("pruned", MFD_CLOEXEC);
+	if (task->pruned_fd < 0) {
+		note_error(retention, -errno);
+		return;
+	}
+	if (task->in_process) {
+		run_task(task, backup, &outcome);
+		log_outcome(&outcome);
+		note_error(retention, outcome.error);
+	} else {
+		spawn(retention, task);
+	}
+	if (retention->channel < 0)
+		release_pruned(retention);
 }
 
 bool retention_collect(struct retention *retention, int timeout_ms)
@@ -133,7 +186,6 @@ bool retention_collect(struct retention *retention, int timeout_ms)
 		log_outcome(&outcome);
 	else
 		outcome = (struct retention_outcome){ .error = -ECHILD };
-	retention->has_dropped |= outcome.dropped_epochs != 0;
 	note_error(retention, outcome.error);
 	retention_stop(retention);
 	return true;

@@ -14,6 +14,7 @@
 #include <sys/timerfd.h>
 #include <sys/wait.h>
 
+#include "daemon/passing.h"
 #include "daemon/worker_private.h"
 #include "libutil/clock.h"
 
@@ -24,7 +25,6 @@
 
 const struct worker_limits worker_default_limits = {
 	.deadline_ns = 30 * NSEC_PER_SEC,
-	.cache_bytes = UINT64_C(2) << 30,
 	.file_bytes = UINT64_C(512) << 20,
 };
 
@@ -148,40 +148,26 @@ static int send_request(struct worker *worker, struct pending *pending)
 {
 	struct iovec parts[] = { { &pending->job, sizeof(pending->job) },
 				 { pending->path, strlen(pending->path) + 1 } };
-	struct msghdr message = { .msg_iov = parts, .msg_iovlen = ARRAY_SIZE(parts) };
-	union worker_control control = { .bytes = { 0 } };
 
-	if (pending->job.fd >= 0) {
-		struct cmsghdr *header = (struct cmsghdr *)&control;
-
-		header->cmsg_len = CMSG_LEN(sizeof(int));
-		header->cmsg_level = SOL_SOCKET;
-		header->cmsg_type = SCM_RIGHTS;
-		memcpy(CMSG_DATA(header), &pending->job.fd, sizeof(int));
-		message.msg_control = &control;
-		message.msg_controllen = CMSG_SPACE(sizeof(int));
-	}
-	return sendmsg(worker->socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? -errno : 0;
+	return send_with_fd(worker->socket, parts, ARRAY_SIZE(parts), pending->job.fd);
 }
 
-int worker_receive(int socket, struct worker_request *request)
+int worker_receive(int socket, struct worker_request *request, const struct worker_setup *setup)
 {
-	struct iovec body = { request, sizeof(*request) };
-	union worker_control control;
-	struct msghdr message = { .msg_iov = &body,
-				  .msg_iovlen = 1,
-				  .msg_control = &control,
-				  .msg_controllen = sizeof(control) };
-	struct cmsghdr *header;
+	struct worker_result done = { 0 };
+	int fd;
 
-	if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) <= 0)
+	if (receive_with_fd(socket, request, sizeof(*request), &fd) <= 0)
 		return -EPIPE;
-	header = CMSG_FIRSTHDR(&message);
 	request->job.path = request->path;
-	request->job.fd = -1;
-	if (header && header->cmsg_len == CMSG_LEN(sizeof(int)))
-		memcpy(&request->job.fd, CMSG_DATA(header), sizeof(int));
-	return 0;
+	request->job.fd = fd;
+	if (!request->job.new_session)
+		return 0;
+	if (request->job.fd >= 0)
+		dup3(request->job.fd, setup->session_fd, O_CLOEXEC);
+	closep(&request->job.fd);
+	done.ticket = request->job.ticket;
+	return send(socket, &done, sizeof(done), MSG_NOSIGNAL) < 0 ? -EPIPE : -EAGAIN;
 }
 
 static void note_progress(struct worker *worker)
@@ -309,13 +295,24 @@ int worker_submit(struct worker *worker, const struct worker_job *job)
 	pending->ticket = job->ticket;
 	pending->job = *job;
 	pending->job.ticket = ++worker->serial;
-	pending->job.fd = worker->held_fds < MAX_HELD_FDS ? TAKE_FD(fd) : -1;
+	pending->job.fd = worker->held_fds < MAX_HELD_FDS || job->new_session ? TAKE_FD(fd) : -1;
 	memcpy(pending->path, job->path, length);
 	worker->held_fds += pending->job.fd >= 0;
 	TAILQ_INSERT_TAIL(&worker->waiting, pending, link);
 	send_waiting(worker);
 	set_timer(worker);
 	return 0;
+}
+
+int worker_change_session(struct worker *worker, int session_dirfd)
+{
+	struct worker_job job = { .path = "", .new_session = true };
+
+	job.fd = openat(session_dirfd, ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (job.fd < 0)
+		return -errno;
+	dup3(job.fd, worker->setup.session_fd, O_CLOEXEC);
+	return worker_submit(worker, &job);
 }
 
 int worker_fd(const struct worker *worker)

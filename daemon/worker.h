@@ -39,6 +39,9 @@ struct worker_job {
 	/* No file at all: do as host_save_kernel_symbols(). The result says nothing. */
 	bool kernel_symbols;
 
+	/* No file either: the descriptor is the session folder, for all later jobs. */
+	bool new_session;
+
 	bool trusted; /* set by the worker: the job may parse the file itself */
 };
 
@@ -58,13 +61,13 @@ int worker_start(struct worker **worker, int session_dirfd, struct error *error)
 
 struct worker_limits {
 	u64 deadline_ns; /* for one file */
-	u64 cache_bytes; /* UINT64_MAX if another trims the cache */
-	u64 file_bytes;	 /* of a larger file, only the digest is kept */
+	u64 cache_bytes;
+	u64 file_bytes;	 /* of a larger file, only the names are kept */
 	int niceness;	 /* beyond the recorder's, as far as that is allowed */
 	bool in_process; /* a thread runs the jobs, with no deadline, and trusts their files */
 };
 
-/* What worker_start() uses: 30 seconds, 2 GiB and 512 MiB. */
+/* What worker_start() uses: 30 seconds and 512 MiB. */
 extern const struct worker_limits worker_default_limits;
 
 int worker_start_with(struct worker **worker, int session_dirfd, const struct worker_limits *limits,
@@ -75,6 +78,9 @@ void worker_stop(struct worker *worker);
 
 /* Never blocks. Unless it fails, exactly one result follows, within a bounded time. */
 int worker_submit(struct worker *worker, const struct worker_job *job);
+
+/* For when the session folder has been made again. A result with the ticket 0 follows. */
+int worker_change_session(struct worker *worker, int session_dirfd);
 
 /* Polls readable when worker_collect() should be called. The same for the worker's whole life. */
 int worker_fd(const struct worker *worker);

@@ -13,9 +13,7 @@
 #include "daemon/worker_private.h"
 #include "libutil/clock.h"
 
-#define JOB_SLOTS 4
-#define TRIM_SLOT JOB_SLOTS
-#define SLOTS (JOB_SLOTS + 1)
+#define SLOTS 4
 #define EXIT_WAIT_SECONDS 2
 
 struct slot {
@@ -31,8 +29,6 @@ struct broker {
 	int socket;
 	struct worker_setup setup;
 	struct slot slots[SLOTS];
-	u64 untrimmed_bytes;
-	bool trimmed;
 };
 
 static void release(struct slot *slot)
@@ -60,7 +56,6 @@ __attribute__((noreturn)) static void leave(struct broker *broker)
 	_exit(0);
 }
 
-/* Runs @job, or without one trims the cache. */
 static int spawn(struct broker *broker, struct slot *slot, struct worker_job *job)
 {
 	pid_t self = getpid(), child;
@@ -71,11 +66,8 @@ static int spawn(struct broker *broker, struct slot *slot, struct worker_job *jo
 	child = fork();
 	if (!child) {
 		die_with(self);
-		close_all_but((int[]){ pair[1], broker->setup.session_fd, job ? job->fd : -1 }, 3);
-		if (job)
-			job_run(&broker->setup, job, pair[1]);
-		else
-			trim_run(&broker->setup);
+		close_all_but((int[]){ pair[1], broker->setup.session_fd, job->fd }, 3);
+		job_run(&broker->setup, job, pair[1]);
 		_exit(0);
 	}
 	ret = child < 0 ? -errno : 0;
@@ -93,15 +85,12 @@ static void finish(struct broker *broker, struct slot *slot, enum db_identity_st
 	struct worker_result *result = &slot->reply;
 
 	release(slot);
-	if (slot == &broker->slots[TRIM_SLOT])
-		return;
 	if (!slot->replied) {
 		slot->reply = (struct worker_result){ .identity.state = state };
 		snprintf(result->problem, sizeof(result->problem), "cannot identify %.400s: %s",
 			 slot->request.path, why);
 	}
 	result->ticket = slot->request.job.ticket;
-	broker->untrimmed_bytes += slot->reply.saved_bytes;
 	if (send(broker->socket, result, sizeof(*result), MSG_NOSIGNAL) < 0)
 		leave(broker);
 }
@@ -109,9 +98,11 @@ static void finish(struct broker *broker, struct slot *slot, enum db_identity_st
 static void take_request(struct broker *broker, struct slot *slot)
 {
 	struct worker_job *job = &slot->request.job;
-	int ret;
+	int ret = worker_receive(broker->socket, &slot->request, &broker->setup);
 
-	if (worker_receive(broker->socket, &slot->request))
+	if (ret == -EAGAIN)
+		return;
+	if (ret)
 		leave(broker);
 	slot->replied = false;
 	ret = spawn(broker, slot, job);
@@ -130,21 +121,6 @@ static void attend(struct broker *broker, struct slot *slot, bool readable)
 		finish(broker, slot, DB_TIMED_OUT, "reading it took too long");
 }
 
-/* A recorder that adds nothing never lists the cache; one that does trims it at least once. */
-static void trim_if_due(struct broker *broker)
-{
-	struct slot *slot = &broker->slots[TRIM_SLOT];
-	u64 allowance = broker->trimmed ? broker->setup.limits.cache_bytes / TRIM_FRACTION : 0;
-
-	if (slot->channel >= 0 || broker->untrimmed_bytes <= allowance ||
-	    broker->setup.limits.cache_bytes == UINT64_MAX)
-		return;
-	broker->untrimmed_bytes = 0;
-	broker->trimmed = true;
-	if (spawn(broker, slot, NULL))
-		release(slot);
-}
-
 static void serve(struct broker *broker)
 {
 	u64 now = clock_ns(CLOCK_MONOTONIC), wake_ns = UINT64_MAX;
@@ -158,7 +134,7 @@ static void serve(struct broker *broker)
 		polled[i] = (struct pollfd){ .fd = slot->channel, .events = POLLIN };
 		if (slot->channel >= 0)
 			wake_ns = MIN(wake_ns, MAX(slot->deadline_ns, now));
-		else if (i != TRIM_SLOT)
+		else
 			vacant = slot;
 	}
 	if (wake_ns != UINT64_MAX)
@@ -172,7 +148,6 @@ static void serve(struct broker *broker)
 		attend(broker, &broker->slots[i], polled[i].revents);
 	if (vacant && polled[SLOTS].revents)
 		take_request(broker, vacant);
-	trim_if_due(broker);
 }
 
 /* Lets go of the recorder's terminal, descriptors, mapped files and working directory. */

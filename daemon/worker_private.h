@@ -3,8 +3,7 @@
  * The parts of the image worker.
  *
  *   recorder ── broker ─┬─ job ── parser
- *                       ├─ job
- *                       └─ trim
+ *                       └─ job
  *
  * The broker touches no file. A job has the recorder's privileges; it opens, hashes and copies one
  * file, and interprets none of its bytes. A parser does, and has no privileges.
@@ -21,8 +20,6 @@
 #include "libsym/cache.h"
 #include "libsym/debug_link.h"
 
-#define TRIM_FRACTION 16 /* the cache is trimmed whenever it grew by this part of its limit */
-
 /* What every process of the worker inherits. */
 struct worker_setup {
 	int session_fd; /* O_PATH */
@@ -34,12 +31,6 @@ struct worker_setup {
 struct worker_request {
 	struct worker_job job;
 	char path[PATH_MAX];
-};
-
-/* Room for one descriptor in a message. */
-union worker_control {
-	size_t alignment;
-	char bytes[64];
 };
 
 /* An open regular file. */
@@ -54,8 +45,11 @@ __attribute__((noreturn)) void broker_run(int socket, struct worker_setup setup)
 /* worker_thread.c: the caller keeps @socket, and ends the thread by shutting that down. */
 int runner_start(pthread_t *thread, int socket, const struct worker_setup *setup);
 
-/* worker.c: waits for the next job, whose descriptor is the caller's to close. */
-int worker_receive(int socket, struct worker_request *request);
+/*
+ * worker.c: waits for the next job, whose descriptor is the caller's to close. -EAGAIN if it was a
+ * change of session, which is then done.
+ */
+int worker_receive(int socket, struct worker_request *request, const struct worker_setup *setup);
 
 /* worker_job.c: closes the job's descriptor. Of the results that it sends, the last counts. */
 void job_run(const struct worker_setup *setup, struct worker_job *job, int reply_fd);
@@ -93,9 +87,6 @@ int save_names_of_file(struct image_cache *cache, const struct digest *digest,
 
 /* worker_trim.c */
 void trim_run(const struct worker_setup *setup);
-/* Both fill a map for image_cache_prune(). The deadline is by CLOCK_MONOTONIC. */
-int mark_needed_image(struct map *needed, const struct db_image *image);
-int list_stored_images(int session_fd, struct map *needed, u64 deadline_ns);
 
 /* worker_process.c */
 void close_all_but(const int *keep, size_t count);

@@ -10,7 +10,6 @@ struct runner {
 	int socket;
 	int replies[2];
 	struct worker_setup setup;
-	u64 untrimmed_bytes;
 };
 
 static void runner_free(struct runner *runner)
@@ -26,23 +25,16 @@ static bool serve(struct runner *runner)
 {
 	struct worker_result reply = { .identity.state = DB_UNREADABLE };
 	struct worker_request request;
+	int ret = worker_receive(runner->socket, &request, &runner->setup);
 
-	if (worker_receive(runner->socket, &request))
-		return false;
+	if (ret)
+		return ret == -EAGAIN;
 	request.job.trusted = true;
 	job_run(&runner->setup, &request.job, runner->replies[1]);
 	while (recv(runner->replies[0], &reply, sizeof(reply), MSG_DONTWAIT) > 0)
 		continue;
 	reply.ticket = request.job.ticket;
-	if (send(runner->socket, &reply, sizeof(reply), MSG_NOSIGNAL) < 0)
-		return false;
-
-	runner->untrimmed_bytes += reply.saved_bytes;
-	if (runner->untrimmed_bytes > runner->setup.limits.cache_bytes / TRIM_FRACTION) {
-		runner->untrimmed_bytes = 0;
-		trim_run(&runner->setup);
-	}
-	return true;
+	return send(runner->socket, &reply, sizeof(reply), MSG_NOSIGNAL) >= 0;
 }
 
 static void *run(void *runner)
@@ -60,7 +52,7 @@ int runner_start(pthread_t *thread, int socket, const struct worker_setup *setup
 
 	if (!runner)
 		return -ENOMEM;
-	*runner = (struct runner){ fcntl(socket, F_DUPFD_CLOEXEC, 0), { -1, -1 }, *setup, 0 };
+	*runner = (struct runner){ fcntl(socket, F_DUPFD_CLOEXEC, 0), { -1, -1 }, *setup };
 	runner->setup.session_fd = fcntl(setup->session_fd, F_DUPFD_CLOEXEC, 0);
 	if (runner->socket < 0 || runner->setup.session_fd < 0 ||
 	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, runner->replies))

@@ -7,6 +7,9 @@
 #include "libutil/clock.h"
 #include "libutil/file.h"
 
+/* What the drain loop may hash, of an image that has lost its stamp. */
+#define QUICKLY_READ_BYTES (256 << 10)
+
 static int make_folder(int session_dirfd, struct error *error)
 {
 	int fd = cache_make_folder(session_dirfd, CACHE_FOLDER, 0750);
@@ -145,11 +148,17 @@ static int open_own(const struct image_cache *cache, const struct digest *digest
 	return TAKE_FD(fd);
 }
 
-bool image_cache_has(const struct image_cache *cache, const struct digest *digest)
+bool image_cache_has_part(const struct image_cache *cache, const struct digest *digest,
+			  const char *part)
 {
-	AUTO_CLOSE int fd = open_own(cache, digest, NULL);
+	AUTO_CLOSE int fd = open_own(cache, digest, part);
 
 	return fd >= 0;
+}
+
+bool image_cache_has(const struct image_cache *cache, const struct digest *digest)
+{
+	return image_cache_has_part(cache, digest, NULL);
 }
 
 bool image_cache_touch(struct image_cache *cache, const struct digest *digest)
@@ -157,9 +166,13 @@ bool image_cache_touch(struct image_cache *cache, const struct digest *digest)
 	AUTO_CLOSE int fd = open_entry(cache, digest, NULL);
 	struct stat status;
 
-	if (fd >= 0 && !fstat(fd, &status) && cache_has_stamp(&status, digest))
+	if (fd < 0 || fstat(fd, &status))
+		return fd != -ENOENT;
+	if (cache_has_stamp(&status, digest) ||
+	    (status.st_size <= QUICKLY_READ_BYTES &&
+	     cache_made(cache->dirfd, fd, &(struct cache_entry){ *digest, NULL })))
 		cache_stamp(fd, digest);
-	return fd != -ENOENT;
+	return true;
 }
 
 void image_cache_sync(struct image_cache *cache, const struct digest *digests, size_t count)

@@ -39,6 +39,8 @@ int image_cache_put(struct image_cache *cache, const void *data, size_t size,
 		    struct digest *digest);
 
 bool image_cache_has(const struct image_cache *cache, const struct digest *digest);
+bool image_cache_has_part(const struct image_cache *cache, const struct digest *digest,
+			  const char *part);
 
 /* Makes the image count as used now. False if it is not there. */
 bool image_cache_touch(struct image_cache *cache, const struct digest *digest);
@@ -103,8 +105,20 @@ int image_cache_put_part(struct image_cache *cache, const struct digest *digest,
 int image_cache_open_part(const struct image_cache *cache, const struct digest *digest,
 			  const char *part, int flags, enum cache_access access);
 
+/*
+ * Writes back, and syncs, the bytes of a file that has left the cache. -EBADMSG if they are no
+ * longer what the cache wrote.
+ */
+int image_cache_restore(struct image_cache *cache, const struct digest *digest, const char *part,
+			const void *data, size_t size, enum cache_access access);
+
+/* If the growing part @fd has left the cache, copies it back, and turns @fd to the copy. */
+int image_cache_keep_part(struct image_cache *cache, const struct digest *digest, const char *part,
+			  int fd);
+
 /* The parts that libsym itself reads and writes. */
 #define CACHE_DEBUG_PART "debug" /* holds the debug file's digest, or notes a conflict */
+#define CACHE_EXEC_PART "jit-exec"
 #define CACHE_NAMES_PART "names" /* stands in for the image: see libsym/skeleton.h */
 
 /*
@@ -147,13 +161,11 @@ enum cache_worth {
 /* Notes in @needed that the digest is worth that much, or more. */
 int image_cache_mark(struct map *needed, const struct digest *digest, enum cache_worth worth);
 
-/* Of the copies that are not needed, this much may stay while their files are unchanged. */
-#define CACHE_HANDY_BYTES (32 << 20)
-
 struct cache_pruning {
 	struct map *needed; /* their debug files are too; NULL if any digest may be needed */
 	u64 spared_ns;	    /* what was used since then, by CLOCK_REALTIME, counts as needed */
 	u64 limit;
+	u64 handy_bytes; /* of unneeded copies may stay, while their files are unchanged */
 
 	/* Saves the names of a copy, or fails with -ENOEXEC if it has none. NULL keeps all copies.
 	 */

@@ -91,7 +91,7 @@ static const struct kind {
 	bool (*test)(const struct suspect *file);
 } kinds[] = {
 	{ CACHE_KEY_PART, true, NULL },		  { CACHE_DEBUG_PART, true, is_debug_link },
-	{ "text", true, is_text_memo },		  { "jit-exec", true, is_exec_time },
+	{ "text", true, is_text_memo },		  { CACHE_EXEC_PART, true, is_exec_time },
 	{ "jit-dump", false, is_jit_log },	  { "jit-agent", false, is_jit_log },
 	{ "jit-map", false, is_jit_log },	  { "unwind-[0-9]", false, is_unwind_table },
 	{ CACHE_NAMES_PART, false, is_skeleton },

@@ -98,7 +98,7 @@ static void sort(struct prune *prune)
 /* The most recently recorded first. */
 static void choose_handy(struct prune *prune)
 {
-	u64 room = CACHE_HANDY_BYTES;
+	u64 room = prune->asked->handy_bytes;
 
 	for (size_t i = prune->order.count; i--;) {
 		struct cache_item *item = prune->order.items[i], *debug;

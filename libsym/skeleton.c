@@ -132,15 +132,11 @@ int skeleton_unpack(struct blob *content, const struct digest *digest, const str
 	return scatter(content, cursor_over(plain.data, plain.size));
 }
 
-static int open_packed(const struct image_cache *cache, const struct digest *digest)
-{
-	return image_cache_open_part(cache, digest, CACHE_NAMES_PART, O_RDONLY, CACHE_PRIVATE);
-}
-
 static int get_packed(struct blob *packed, const struct image_cache *cache,
 		      const struct digest *digest)
 {
-	AUTO_CLOSE int fd = open_packed(cache, digest);
+	AUTO_CLOSE int fd =
+		image_cache_open_part(cache, digest, CACHE_NAMES_PART, O_RDONLY, CACHE_PRIVATE);
 
 	return fd < 0 ? fd : blob_from_fd(packed, fd, BLOB_STABLE);
 }
@@ -156,10 +152,7 @@ int skeleton_load(struct blob *content, const struct image_cache *cache,
 
 bool skeleton_is_cached(const struct image_cache *cache, const struct digest *digest)
 {
-	AUTO_CLOSE int fd = open_packed(cache, digest);
-
-	return fd >= 0 &&
-	       cache_made(cache->dirfd, fd, &(struct cache_entry){ *digest, CACHE_NAMES_PART });
+	return image_cache_has_part(cache, digest, CACHE_NAMES_PART);
 }
 
 int skeleton_copy(struct image_cache *to, const struct image_cache *from,

@@ -50,6 +50,11 @@ int worker_submit(struct worker *worker, const struct worker_job *job)
 	return vec_push(&worker->results, result);
 }
 
+int worker_change_session(struct worker *worker UNUSED, int session_dirfd UNUSED)
+{
+	return 0;
+}
+
 int worker_fd(const struct worker *worker)
 {
 	return worker->fd;

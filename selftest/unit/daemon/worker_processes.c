@@ -10,7 +10,6 @@
 #include <sys/wait.h>
 
 #include "daemon/worker_private.h"
-#include "libdb/writer.h"
 
 #define AWAIT(condition)                               \
 	for (int waited = 0; !(condition); waited++) { \
@@ -218,40 +217,6 @@ static void it_works_without_root(void **state UNUSED)
 	assert_child_succeeds(child);
 }
 
-static void store_a_sample_in(struct digest digest)
-{
-	struct db_image image = { DB_IMAGE_FILE, "/kept", "",
-				  .identity = { DB_IDENTIFIED, digest } };
-	struct db_context context = { .executable = "", .comm = "", .cgroup = "" };
-	AUTO_CLOSE int store = open("samples/saved", O_RDONLY | O_DIRECTORY);
-	struct db_frame frame = { 0 };
-	struct db_sample sample = { .frames = &frame, .nr_frames = 1, .weight = 1 };
-	struct db_writer *writer;
-
-	assert_int_equal(db_writer_open(&writer, store, "saved", NULL), 0);
-	assert_int_equal(db_add_image(writer, &image, &frame.image), 0);
-	assert_int_equal(
-		db_intern_event(writer, &(struct db_event){ .name = "TIMER" }, &sample.event), 0);
-	assert_int_equal(db_intern_context(writer, &context, &sample.context), 0);
-	assert_int_equal(db_add_sample(writer, &sample), 0);
-	assert_int_equal(db_writer_close(writer, NULL), 0);
-}
-
-static void the_cache_is_trimmed_around_stored_sessions(void **state UNUSED)
-{
-	struct digest kept, spare;
-
-	image_cache_put(cache, "kept", 4, &kept);
-	sh("mkdir -p samples/saved; touch -d 2020-01-01 images/*");
-	image_cache_put(cache, "spare", 5, &spare);
-	sh("find images -size 5c -exec touch -d 2021-01-01 {} +");
-	store_a_sample_in(kept);
-	restart_worker((struct worker_limits){ .cache_bytes = 8192 });
-	assert_works();
-	AWAIT(!image_cache_has(cache, &spare));
-	assert_true(image_cache_has(cache, &kept));
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -264,7 +229,6 @@ int main(void)
 		WORKER_TEST(a_flood_of_jobs_needs_few_descriptors),
 		WORKER_TEST(a_parser_can_reach_nothing),
 		WORKER_TEST(it_works_without_root),
-		WORKER_TEST(the_cache_is_trimmed_around_stored_sessions),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,6 +7,7 @@
 #include "libsym/skeleton.h"
 
 #define IMAGE_SIZE (8 * CACHE_BLOCK_SIZE)
+#define HANDY_BYTES (1 << 20)
 #define JIT_LOG "OPJIT1\n\0"
 
 #define DIGEST_OF(text) ((struct digest[]){ digest_of(text, strlen(text)) })
@@ -81,7 +82,8 @@ static int save_names(struct image_cache *into, const struct digest *digest, int
 static size_t prune(u64 limit, enum cache_worth worth, const struct digest *const *digests)
 {
 	struct map needed = { 0 };
-	struct cache_pruning pruning = { &needed, UINT64_MAX, limit, .save_names = save_names };
+	struct cache_pruning pruning = { &needed, UINT64_MAX, limit, HANDY_BYTES,
+					 .save_names = save_names };
 
 	while (*digests)
 		assert_int_equal(image_cache_mark(&needed, *digests++, worth), 0);
@@ -158,7 +160,7 @@ static void an_unneeded_copy_stays_while_its_file_is_unchanged(void **state UNUS
 {
 	struct digest same, rebuilt, huge, found;
 
-	sh("echo 1 >same; echo 2 >rebuilt; truncate -s %d huge", CACHE_HANDY_BYTES + 1);
+	sh("echo 1 >same; echo 2 >rebuilt; truncate -s %d huge", HANDY_BYTES + 1);
 	same = add_file("same");
 	rebuilt = add_file("rebuilt");
 	huge = add_file("huge");
