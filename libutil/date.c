@@ -216,6 +216,11 @@ static int parse_absolute(const char *text, time_t now, long double *seconds, st
 	return ret;
 }
 
+static bool is_relative(const char *text)
+{
+	return *text == '+' || *text == '-' || strcasestr(text, "ago") || strcasestr(text, "left");
+}
+
 static int parse_seconds(const char *text, long double now, long double *seconds,
 			 struct error *error)
 {
@@ -232,8 +237,7 @@ static int parse_seconds(const char *text, long double now, long double *seconds
 	ret = parse_absolute(text, (time_t)now, seconds, error);
 	if (ret == -EINVAL)
 		ret = refuse_date(text, error);
-	/* A lone number or "25:00" was hardly meant as a duration. */
-	if (ret == -EINVAL && text[strspn(text, DIGITS ":")])
+	if (ret == -EINVAL && is_relative(text))
 		ret = parse_relative(text, now, seconds, error);
 	return ret;
 }

@@ -160,6 +160,7 @@ static void other_text_is_refused(void **state UNUSED)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		if (!date_parse(cases[i], NOW * NSEC_PER_SEC, &(u64){ 0 }, NULL))
 			fail_msg("'%s' was taken", cases[i]);
+	assert_int_equal(date_parse("14:05 CEST", NOW * NSEC_PER_SEC, &(u64){ 0 }, NULL), -EINVAL);
 }
 
 static void far_moments_are_the_ends_of_time(void **state UNUSED)
