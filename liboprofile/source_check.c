@@ -8,6 +8,7 @@
 
 #include "libsym/lines.h"
 
+#define ANOTHER_TEXT "it is not the text that the binary was built from"
 #define NOBODY ((uid_t)-1)
 
 /* Macros and generators explain a few doubts about a file that there is no other cause to suspect.
@@ -150,14 +151,19 @@ const char *source_check_text(const struct source_file *file, const char *name,
 			      const struct profile_symbol *symbol, bool is_newer)
 {
 	struct comparison result = { .file = file };
+	const u8 *checksum;
 
-	if (symbol->contents)
-		sym_image_landmarks(symbol->contents, symbol->offset, name, compare, &result);
+	if (!symbol->contents)
+		return NULL;
+	checksum = sym_image_source_checksum(symbol->contents, symbol->offset, name);
+	if (checksum)
+		return memcmp(checksum, file->md5, SYM_CHECKSUM_SIZE) ? ANOTHER_TEXT : NULL;
+	sym_image_landmarks(symbol->contents, symbol->offset, name, compare, &result);
 	if (file->guessed && (result.doubts || 2 * result.found < result.names))
 		return "it was not found, and the file of that name nearby has other text";
 	if (is_newer && (result.doubts || (result.names && !result.found)))
 		return "it is newer than the binary, and its lines have moved";
 	if (result.doubts >= LEAST_DOUBTS && result.doubts > result.found)
-		return "it is not the text that the binary was built from";
+		return ANOTHER_TEXT;
 	return NULL;
 }

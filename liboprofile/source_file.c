@@ -13,6 +13,9 @@
 /* How far above its binary the top of a moved tree is looked for, as from build/bin. */
 #define MAX_LEVELS_UP 3
 
+/* libiberty does not install the header of this one. */
+void *md5_buffer(const char *buffer, size_t length, void *result);
+
 struct attempt {
 	char path[PATH_MAX];
 	int fd;
@@ -114,6 +117,7 @@ static int split_lines(struct source_file *file, size_t size)
 {
 	char *const end = file->text + size;
 
+	md5_buffer(file->text, size, file->md5);
 	for (char *nul = file->text; (nul = memchr(nul, '\0', end - nul));)
 		*nul = '?';
 	for (char *line = file->text; line < end;) {

@@ -22,6 +22,7 @@ struct source_file {
 	const char *problem; /* then a clause: "it was not found" */
 	bool guessed; /* found by the end of its name, in a folder that the user did not give */
 	u64 mtime_ns;
+	u32 md5[4];
 	VEC(const char *) lines; /* without their line ends, and with '?' for a NUL */
 	char *text;
 };

@@ -9,6 +9,7 @@
 #include <dwarf.h>
 
 #include "libsym/demangle.h"
+#include "libsym/dwarf_checksum.h"
 #include "libsym/dwarf_entry.h"
 #include "libsym/dwarf_file.h"
 #include "libsym/dwarf_lines.h"
@@ -296,18 +297,56 @@ size_t dwarf_index_inlined(struct dwarf_index *index, u64 address, bool demangle
 	return count;
 }
 
-const struct dwarf_functions *dwarf_index_functions(struct dwarf_index *index, u64 address)
+static const struct dwarf_functions *functions_of(struct dwarf_index *index, struct unit *unit)
 {
-	struct unit *unit = find_unit(index, address + index->file.bias);
 	Dwarf_Die top;
 
-	if (!unit)
-		return NULL;
 	if (!TAKE_AND_SET(unit->functions_read, true)) {
 		top = entries_of(unit);
 		dwarf_functions_read(&unit->functions, &top, index->file.bias);
 	}
 	return &unit->functions;
+}
+
+const struct dwarf_functions *dwarf_index_functions(struct dwarf_index *index, u64 address)
+{
+	struct unit *unit = find_unit(index, address + index->file.bias);
+
+	return unit ? functions_of(index, unit) : NULL;
+}
+
+static const struct range *range_around(const range_list *list, const struct range *range)
+{
+	return range->outer ? &list->items[range->outer - 1] : NULL;
+}
+
+static void add_name(sym_table *names, const char *name)
+{
+	vec_for_each(entry, names)
+		if (!strcmp(entry->name, name))
+			return;
+	(void)vec_push(names, (struct sym_entry){ .name = name, .traits = TRAIT_LOCAL });
+}
+
+static void add_names_of(struct dwarf_index *index, struct unit *unit, u64 address,
+			 sym_table *names)
+{
+	const struct dwarf_functions *functions = functions_of(index, unit);
+	const struct range *range = ranges_find(&functions->code, address);
+
+	for (; range && range->start == address; range = range_around(&functions->code, range)) {
+		Dwarf_Die die = functions->all.items[range->value].die;
+
+		add_name(names, entry_linkage_name(&die) ?: scoped_name(index, &die));
+	}
+}
+
+void dwarf_index_add_names(struct dwarf_index *index, u64 address, sym_table *names)
+{
+	const struct range *range = ranges_find(&index->unit_ranges, address + index->file.bias);
+
+	for (; range; range = range_around(&index->unit_ranges, range))
+		add_names_of(index, &index->units.items[~range->value], address, names);
 }
 
 struct landmark_walk {
@@ -352,4 +391,19 @@ void dwarf_index_landmarks(struct dwarf_index *index, u64 address, const char *f
 		if (line.file && !strcmp(line.file, file))
 			visit(context, line.line, NULL);
 	}
+}
+
+const u8 *dwarf_index_checksum(struct dwarf_index *index, u64 address, const char *file)
+{
+	struct unit *unit = unit_at(index, address + index->file.bias);
+	struct cursor program = index->file.line_programs;
+	Dwarf_Word offset;
+
+	if (!unit || !read_number(&unit->die, DW_AT_stmt_list, &offset))
+		return NULL;
+	cursor_bytes(&program, offset);
+	for (size_t i = 0; i < unit->nr_files; i++)
+		if (!strcmp(line_in(index, unit, i, 1).file ?: "", file))
+			return dwarf_file_checksum(program, i);
+	return NULL;
 }

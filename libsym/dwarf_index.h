@@ -17,6 +17,10 @@ size_t dwarf_index_inlined(struct dwarf_index *index, u64 address, bool demangle
 			   struct sym_inlined chain[SYM_MAX_INLINED]);
 void dwarf_index_landmarks(struct dwarf_index *index, u64 address, const char *file,
 			   sym_landmark_fn *visit, void *context);
+const u8 *dwarf_index_checksum(struct dwarf_index *index, u64 address, const char *file);
 
 /* Those of the unit that has code at @address, or NULL. */
 const struct dwarf_functions *dwarf_index_functions(struct dwarf_index *index, u64 address);
+
+/* Appends the name of each function that starts at @address, in whichever unit, once. */
+void dwarf_index_add_names(struct dwarf_index *index, u64 address, sym_table *names);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A function that was merged into another leaves one of three traces:
+ * A function that was merged into another leaves one of four traces:
  *
  *   - its symbol, at the other's address;
  *   - a thunk, if its address must differ. Unlike a wrapper that was written, that has no DWARF;
- *   - only its DWARF entry, if GCC went on to clone the other.
+ *   - only its DWARF entry, if GCC went on to clone the other;
+ *   - only its DWARF entry, at the other's address, if it was static and gold merged it.
  */
 #include "libsym/elf_merged.h"
 
@@ -33,6 +34,7 @@ static enum merged_by made_by(struct elf_merged *merged)
 {
 	if (TAKE_AND_SET(merged->by_known, true))
 		return merged->by;
+	merged->by_gold = elf_section_named(&merged->own->file, GOLD_NOTE);
 	merged->by = merged_by_of(&merged->own->file);
 	if (merged->by == MERGED_BY_UNKNOWN && merged->debug)
 		merged->by = merged_by_of(&merged->debug->file);
@@ -190,6 +192,50 @@ static void add_twins(const struct elf_merged *merged, sym_table *names, u64 add
 	vec_free(&twins);
 }
 
+/* GCC gives a static C++ function no linkage name, so @name may be "scope::f<int>" for "_ZL1f...".
+ */
+static bool is_name_of(const char *symbol, const char *name)
+{
+	size_t length = strcspn(name, "<");
+	const char *bare = memrchr(name, ':', length);
+	char part[256];
+
+	if (!strncmp(symbol, name, strlen(name)) && strchr(".@", symbol[strlen(name)]))
+		return true;
+	bare = bare ? bare + 1 : name;
+	length -= bare - name;
+	snprintf(part, sizeof(part), "%zu%.*s", length, (int)length, bare);
+	return is_mangled(symbol) && !is_mangled(name) && strstr(symbol, part);
+}
+
+static void drop_name_of(sym_table *functions, const char *symbol)
+{
+	vec_for_each(function, functions) {
+		if (is_name_of(symbol, function->name)) {
+			*function = functions->items[--functions->count];
+			return;
+		}
+	}
+}
+
+static void add_dropped_by_gold(const struct elf_merged *merged, sym_table *names, u64 address)
+{
+	const struct dwarf_functions *unit;
+	sym_table functions = { 0 };
+
+	if (!described(merged, address, &unit))
+		return;
+	dwarf_index_add_names(elf_code_dwarf(merged->code), address, &functions);
+	if (functions.count > 1) {
+		vec_for_each(symbol, names)
+			drop_name_of(&functions, symbol->name);
+		vec_for_each(function, &functions)
+			if (vec_push(names, *function))
+				break;
+	}
+	vec_free(&functions);
+}
+
 static bool is_clone(const char *name)
 {
 	return strstr(name, ".constprop.") || strstr(name, ".isra.");
@@ -216,6 +262,8 @@ static void list_functions(struct elf_merged *merged, sym_table *names, u64 star
 	symbols = names->count;
 	if (!symbols)
 		return;
+	if (merged->by_gold)
+		add_dropped_by_gold(merged, names, start);
 	add_thunks(merged, names, start);
 	if (is_clone(names->items[0].name))
 		add_twins(merged, names, start);

@@ -19,7 +19,7 @@ struct elf_merged {
 
 	VEC(struct thunk) thunks; /* by target */
 	enum merged_by by;
-	bool thunks_read, by_known;
+	bool thunks_read, by_known, by_gold;
 };
 
 void elf_merged_names(struct elf_merged *merged, const struct sym_symbol *symbol,

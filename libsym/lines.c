@@ -71,6 +71,14 @@ void sym_image_landmarks(struct sym_image *image, u64 offset, const char *file,
 		dwarf_index_landmarks(index, address, file, visit, context);
 }
 
+const u8 *sym_image_source_checksum(struct sym_image *image, u64 offset, const char *file)
+{
+	u64 address;
+	struct dwarf_index *index = index_at(image, offset, &address);
+
+	return index ? dwarf_index_checksum(index, address, file) : NULL;
+}
+
 const u8 *sym_image_code(struct sym_image *image, u64 offset, u64 size)
 {
 	struct elf_code *code = code_of(image);

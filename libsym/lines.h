@@ -41,6 +41,11 @@ typedef void sym_landmark_fn(void *context, u32 line, const char *name);
 void sym_image_landmarks(struct sym_image *image, u64 offset, const char *file,
 			 sym_landmark_fn *visit, void *context);
 
+#define SYM_CHECKSUM_SIZE 16
+
+/* The MD5 of the text of that same file, or NULL if the compiler recorded none. */
+const u8 *sym_image_source_checksum(struct sym_image *image, u64 offset, const char *file);
+
 /* The @size bytes of code at @offset, or NULL. A module's are not relocated. */
 const u8 *sym_image_code(struct sym_image *image, u64 offset, u64 size);
 

@@ -41,7 +41,7 @@ enum merged_by merged_by_of(const struct elf_file *file)
 	struct cursor comments = elf_section_bytes(file, elf_section_named(file, ".comment"));
 	bool gcc = false, others = false;
 
-	if (elf_section_named(file, ".note.gnu.gold-version"))
+	if (elf_section_named(file, GOLD_NOTE))
 		return MERGED_BY_LINKER;
 	for (const char *comment; (comment = cursor_string(&comments));) {
 		if (begins(comment, "Linker: ") || begins(comment, "mold "))

@@ -5,6 +5,8 @@
 #include "libsym/elf_file.h"
 #include "libsym/table.h"
 
+#define GOLD_NOTE ".note.gnu.gold-version"
+
 /* What a file says of the tools that made it. */
 enum merged_by {
 	MERGED_BY_UNKNOWN,

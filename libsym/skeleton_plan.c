@@ -8,7 +8,7 @@
 
 /* Of the sections that hold the program's own bits. Those of any other type are tables. */
 static const char *const naming_sections[] = {
-	".eh_frame*", ".plt*", ".iplt", ".glink", ".got*", ".opd", ".gnu_debug*",
+	".eh_frame*", ".plt*", ".iplt", ".glink", ".got*", ".opd", ".gnu_debug*", ".comment",
 };
 
 static bool gives_names(const struct elf_section *section)

@@ -273,3 +273,10 @@ check "a guess that has the program's declarations is shown" prints ':void outer
 echo 'void another(void) {}' >moved/src/main.c
 check "another project's file of that name is not" prints 'nearby has other text' \
 	env -C moved opannotate -s --session-dir=../oprofile_data session:guessed
+
+echo 'int outer(void) { return 1; }' >summed.c
+clang -gdwarf-5 summed.c -static -nostdlib -Wl,-e,outer,-Ttext-segment=0x10000 -o prog
+echo 'sample 1 flat p+0x1000' | record summed
+check "a source with the recorded checksum is shown" prints ':int outer' opannotate -s session:summed
+sed -i s/1/2/ summed.c
+check "and not after an edit within a line" prints 'not the text that the binary' opannotate -s session:summed

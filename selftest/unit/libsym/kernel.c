@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Names for the kernel and its modules. */
+#include "libsym/backend.h"
+#include "libsym/symbol_list.h"
 #include "selftest/unit/libsym/names.h"
 
 #include "libsym/build_id.h"
@@ -145,10 +147,30 @@ static void build_ids_come_from_files_and_from_notes(void **state UNUSED)
 	assert_string_equal(of_file, "abcdef01");
 }
 
+static void merged_kernel_functions_show_all_their_names(void **state UNUSED)
+{
+	struct listed_symbol symbols[] = {
+		{ 0x10, 0x10, "zone_show", false },	  { 0x10, 0x10, "node_show", false },
+		{ 0x20, 0x10, "__x64_sys_getpid", true }, { 0x20, 0x10, "__do_sys_getpid", false },
+		{ 0x30, 0x10, "memcpy", true },		  { 0x30, 0x10, "__pi_memcpy", true },
+	};
+	const struct sym_wanted wanted = { .kind = SYM_KERNEL, .name = "kallsyms" };
+	AUTO_IMAGE struct sym_image *image = NULL;
+	struct blob list;
+
+	assert_int_equal(symbol_list_build(&list, symbols, ARRAY_SIZE(symbols)), 0);
+	assert_int_equal(list_image_open(&image, &list, &(struct sym_search){ 0 }, &wanted, NULL),
+			 0);
+	assert_string_equal(name_at(image, 0x18), "node_show | zone_show");
+	assert_string_equal(name_at(image, 0x28), "__x64_sys_getpid");
+	assert_string_equal(name_at(image, 0x38), "memcpy");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCRATCH_TEST(a_symbol_list_keeps_bounds_and_the_best_alias),
+		SCRATCH_TEST(merged_kernel_functions_show_all_their_names),
 		SCRATCH_TEST(a_vmlinux_counts_from_stext_and_must_be_the_build),
 		SCRATCH_TEST(a_module_is_laid_out_as_the_loader_does),
 		SCRATCH_TEST(a_kernel_without_unloading_drops_exit_code),
