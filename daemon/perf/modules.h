@@ -1,17 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Keeps the host's map of kernel modules true, though no perf record tells when one comes or goes.
- * A module is named only for the time between two checks that both found it.
+ * A module is named for the time between two checks that both found it, and beyond those as far as
+ * the log of loads says.
  */
 #pragma once
 
 #include "daemon/host.h"
+#include "daemon/perf/module_log.h"
 
 struct modules {
 	struct host *host;
 	struct map loads; /* the set that the last check found */
 	u64 changes;	  /* proc_device_changes() at that check */
 	u64 checked_ns;	  /* when it began */
+	struct module_log log;
+	u64 log_ns; /* when to open that; FOREVER once it has been tried */
 };
 
 /* Learns the kernel and its modules. */

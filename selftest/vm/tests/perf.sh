@@ -64,14 +64,18 @@ work_as() {
 work_as a
 rmmod tenant_a && insmod tenant_b.ko && work_as b && work_as b
 kill -STOP "$(cat data/lock)"
+printf as_last >/proc/$$/comm && echo 1 >/sys/module/tenant_b/parameters/work && printf test >/proc/$$/comm
 rmmod tenant_b && insmod tenant_a.ko
 printf as_a >/proc/$$/comm && echo 1 >/sys/module/tenant_a/parameters/work && printf test >/proc/$$/comm
 rmmod tenant_a && insmod tenant_b.ko
+printf as_first >/proc/$$/comm && echo 1 >/sys/module/tenant_b/parameters/work && printf test >/proc/$$/comm
 kill -CONT "$(cat data/lock)"
 opcontrol --shutdown >/dev/null
 fold
 check "a module from before the start has its names" between "$(count '^as_a;a_work_')" 15 45
-check "so has the next one at its address" between "$(count '^as_b;b_work_')" 15 45
+check "so has the next one at its address" between "$(count '^as_b;b_work_')" 35 45
+check "a module is named up to its unloading" between "$(count '^as_last;b_work_')" 15 25
+check "a module is named from its loading" between "$(count '^as_first;b_work_')" 15 25
 check "and neither has the other's" never '^as_a;b_work|^as_b;a_work'
 check "one that came and went unseen is unknown" between "$(count '^as_a;.*unknown')" 15 45
 
