@@ -34,8 +34,7 @@ enum content_change {
 /* What has happened since the last look. @fd is for the file, or -1 if it was not found. */
 enum content_change content_look(struct content *content, struct watches *watches, int fd);
 
-/* Whether a writer has been at the file since the last look, so that its state is worth a search.
- */
+/* Whether a writer has been at the file since the last look. */
 bool content_had_writer(const struct content *content);
 
 void content_free(struct content *content);

@@ -147,14 +147,14 @@ static void take_event(struct watches *watches, const struct inotify_event *even
 void watch_update(struct watch *watch)
 {
 	struct watches *watches = watch->owner;
-	/* The events of a file carry no name. */
-	struct inotify_event events[256];
+	_Alignas(struct inotify_event) char events[4096];
 	ssize_t got = sizeof(events);
 
+	/* The events of a file carry no name, so they are all of one size. */
 	while (watches && got == sizeof(events)) {
 		got = read(watches->fd, events, sizeof(events));
-		for (ssize_t i = 0; i < got / (ssize_t)sizeof(*events); i++)
-			take_event(watches, &events[i]);
+		for (ssize_t at = 0; at < got; at += sizeof(struct inotify_event))
+			take_event(watches, (const struct inotify_event *)(events + at));
 	}
 }
 

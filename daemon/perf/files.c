@@ -281,8 +281,7 @@ static struct version *find_version(struct history *history, struct moments mome
 	return best;
 }
 
-/* Such a mapping has the content of when it was made, unless it is of the layer that was written.
- */
+/* Such a mapping keeps the content that it began with, unless its own layer was written. */
 static struct version *find_lower_version(const struct search *search)
 {
 	struct history *history = search->history;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds a mapped file in the kernel's caches, so that no FUSE or NFS server holds up the recorder.
- */
+/* Finds a mapped file in the kernel's caches, so that no server can hold up the recorder. */
 #include "daemon/perf/mapped_file.h"
 
 #include <limits.h>

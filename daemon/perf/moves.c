@@ -21,9 +21,8 @@
 #define LINE_COST_NS 1000
 #define TIMEOUT_COST_NS (2 * NSEC_PER_MSEC)
 
-#define SKIP_NS                                                                           \
-	(100 * NSEC_PER_MSEC) /* for how long a space that found no budget goes unchecked \
-			       */
+/* For how long a space that found no budget goes unchecked. */
+#define SKIP_NS (100 * NSEC_PER_MSEC)
 
 struct check {
 	const struct buffers *buffers;
