@@ -106,8 +106,7 @@ static u64 filtered_of_other(const struct run *run, const struct run *other)
 	return run->profile->accounts.filtered;
 }
 
-/* Whether each sample that was taken would have been in the total. */
-static bool selects_all(const struct run *run)
+bool run_selects_all(const struct run *run)
 {
 	const struct profile *profile = run->profile;
 
@@ -205,7 +204,7 @@ static void add_to_total(struct missing *missing, const struct run *run, double 
 	bool exact = profile_counts_time(run->event) ||
 		     !coverage_tally(run->profile, DB_THROTTLES_PREFIX, run->event->name);
 
-	if (!selects_all(run)) {
+	if (!run_selects_all(run)) {
 		missing->likely += counted * MIN(listed->samples / stored, 1);
 		return;
 	}

@@ -31,6 +31,9 @@ int runs_check_modes(const struct run runs[2], struct error *error);
 bool runs_compare_symbol(const struct profile *before, const struct profile *after,
 			 const struct profile_symbol *symbol);
 
+/* Whether each sample that was taken would have been selected, had it not been lost. */
+bool run_selects_all(const struct run *run);
+
 struct missing missing_from(const struct run runs[2], size_t side);
 
 /* What the total may lack. */

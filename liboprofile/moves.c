@@ -121,8 +121,6 @@ static u64 inlined_bytes(const struct profile_symbol *outer, const char *name)
 	struct sym_inlined chain[SYM_MAX_INLINED];
 	u64 step = outer->size / MAX_PROBES + 1, bytes = 0;
 
-	if (!outer->contents || outer->image->space != SPACE_USER)
-		return 0;
 	for (u64 at = 0; at < outer->size; at += step) {
 		size_t count = sym_image_inlined(outer->contents, outer->offset + at, chain);
 
@@ -133,12 +131,30 @@ static u64 inlined_bytes(const struct profile_symbol *outer, const char *name)
 	return bytes;
 }
 
-/* Whether @outer holds more of @inner's code on that side than on the other. */
+/* A JIT compiler decides anew in each run what to inline, and does not tell. Python has none. */
+static bool is_compiled_at_run_time(const struct profile_symbol *symbol)
+{
+	return symbol->image->space == SPACE_JIT && strncmp(symbol->name, "py::", 4) != 0;
+}
+
+static bool has_lines(const struct profile_symbol *symbol)
+{
+	return sym_image_line(symbol->contents, symbol->offset).file;
+}
+
+/* Whether @outer may hold more of @inner's code on that side than on the other. */
 static bool inlines_more(const struct match *outer, const struct match *inner, size_t side)
 {
-	return outer->symbols[side]->size > outer->symbols[!side]->size &&
-	       inlined_bytes(outer->symbols[side], inner->function) >
-		       inlined_bytes(outer->symbols[!side], inner->function);
+	const struct profile_symbol *more = outer->symbols[side], *less = outer->symbols[!side];
+
+	if (is_compiled_at_run_time(more))
+		return is_compiled_at_run_time(inner->symbols[side]);
+	if (more->size <= less->size || more->image->space != SPACE_USER || !more->contents ||
+	    !less->contents || outer->image != inner->image)
+		return false;
+	if (!has_lines(more) || !has_lines(less))
+		return 2 * (more->size - less->size) >= inner->symbols[!side]->size;
+	return inlined_bytes(more, inner->function) > inlined_bytes(less, inner->function);
 }
 
 /* A function that is inlined at only some of its calls keeps its row. */

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "liboprofile/coverage.h"
+#include "liboprofile/missing.h"
 #include "libutil/clock.h"
 #include "libutil/command.h"
 #include "libutil/sort.h"
@@ -19,6 +21,7 @@ struct slice {
 	u64 samples, idle; /* the idle task's are not among the samples */
 	const char *top;   /* the program or function with the most */
 	u64 top_samples;
+	double lost; /* of the epoch's lost samples, those that add to this load */
 };
 
 static bool is_idle(const struct profile_stack *stack)
@@ -40,6 +43,15 @@ static void add_stack(struct slice *slice, struct map *sums, const char *name, u
 		slice->top = name;
 		slice->top_samples = *sum;
 	}
+}
+
+/* The idle task has lost its share too. */
+static void add_losses(struct slice *slice)
+{
+	u64 lost = slice->epoch->lost, stored = slice->samples + slice->idle;
+
+	if (lost > stored / TOLERATED_LOSS)
+		slice->lost = (double)lost * (stored ? (double)slice->samples / (double)stored : 1);
 }
 
 static int by_time(const void *first, const void *second, void *reverse)
@@ -73,6 +85,9 @@ static struct slice *slices_of(const struct layout *layout, const struct profile
 				  stack->count);
 	}
 	map_clear(&sums, free);
+	if (run_selects_all(&(struct run){ profile, event }))
+		for (size_t i = 0; i < profile->epochs.count; i++)
+			add_losses(&slices[i]);
 	qsort_r(slices, profile->epochs.count, sizeof(*slices), by_time, &reverse);
 	return slices;
 }
@@ -85,7 +100,7 @@ static double seconds_of(const struct slice *slice)
 /* NaN for an epoch without a length. */
 static double rate_of(const struct slice *slice)
 {
-	return seconds_of(slice) > 0 ? slice->samples / seconds_of(slice) : NAN;
+	return seconds_of(slice) > 0 ? (slice->samples + slice->lost) / seconds_of(slice) : NAN;
 }
 
 static double cpus_busy(const struct slice *slice, const struct profile_event *event)

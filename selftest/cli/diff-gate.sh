@@ -129,6 +129,8 @@ build one
 build renamed -Dleaf=twig
 build both -Dleaf=twig -Dmiddle=centre
 build inlined -DINLINE=always_inline
+build plain -g0
+build plain-inlined -g0 -DINLINE=always_inline
 strip -o stripped one
 run one one leaf=3000 middle=300 outer=20
 run renamed renamed twig=3000 middle=300 outer=20
@@ -138,6 +140,8 @@ run added renamed twig=3000 middle=300 outer=20 spare=200
 run inlined inlined outer=3020 middle=300
 run partly inlined leaf=1500 outer=1520 middle=300
 run swapped inlined leaf=1500 outer=20 middle=1800
+run plain plain leaf=3000 middle=300 outer=20
+run plain-partly plain-inlined leaf=1500 outer=1520 middle=300
 run split renamed twig=1500 spare=1500 middle=300 outer=20
 run library renamed middle=300 outer=20 'file l /opt/libleaf.so renamed' "sample 3000 flat l+$(offset_of renamed twig)"
 run stripped stripped "sample 3320 flat p+$(offset_of one leaf)"
@@ -149,6 +153,7 @@ check "nor a new one" gives 2 'regression: spare' one added
 check "an inlined function is no regression" gives 0 '^moved.*outer' one inlined
 check "nor one that is no longer inlined" gives 0 '^moved.*leaf' inlined one
 check "nor one that is inlined at some of its calls" gives 0 '^moved.*outer' one partly
+check "without debug information, the caller's size tells that" gives 0 '^moved.*outer' plain plain-partly
 check "but a function does not excuse one that it is not inlined into" \
 	refuses 'regression: middle' opreport --fail-on-regression=10 --diff=one session:swapped
 check "a split function is no regression" gives 0 '^moved.*spare' one split

@@ -155,4 +155,10 @@ if oprofiled --session-dir=data --source=perf --separate-lib=1 2>refusal; then
 else
 	skip "it follows the daemon too" "$(cat refusal)"
 fi
+operf --session-dir=user --events=TIMER:1000000:0:0:1 "$BUILD/programs/shares" 60000 2>summary &
+operf=$!
+check "the heading says which mode is sampled" \
+	eventually prints '; only user space;' optop --session-dir=user -d 0.3 -n 1
+kill "$operf"
+wait "$operf"
 check "q quits" sees '^status 0' q

@@ -81,6 +81,8 @@ check "JSON keeps it apart too" says \
 	'"taken":100,.*"covers_user":true,"covers_kernel":false,"unseen_ns":900000000,"notes":\["Sampled only' \
 	opreport --format=json
 check "the timeline's load includes it" says ' 1000 +1\.00 #' opreport --timeline
+echo 'tally lost.overflow 400' | lowered lossy TIMER
+check "the timeline's load includes lost samples" says ' 100 +0\.50 #+ +400 ' opreport --timeline session:lossy
 check "folded stacks have it under the program" says '^prog;\[not sampled\] 300$' opexport --format=folded
 check "beside cycles it is stated as time" \
 	says '^Not sampled: 2\.500 s of CPU time in tasks' opreport -l session:cycles
@@ -107,6 +109,9 @@ for session in current old; do
 			prints '^op[a-z]*: .*Sampled only user space' $command session:$session
 	done
 done
+gcc "$SRC/doc/examples/report.c" -I"$SRC/include" -L"$BUILD/lib" -Wl,-rpath,"$BUILD/lib" -loprofile -o report
+check "the library warns of what is not covered" prints '^report: Sampled only user space' ./report oprofile_data
+check "the library has the rows" says '^300 TIMER prog: \[not sampled\]$' ./report oprofile_data
 check "the original's format keeps the rows" \
 	prints ' 300 30\.0000 \[not sampled\]' opreport --session-dir=current.original
 check "a listing does not look for its code" lacks '/\* .*(no|not) (code|be )' opannotate -a

@@ -199,6 +199,20 @@ static void lambdas_that_swap_their_numbers_are_unchanged(void **state UNUSED)
 	assert_int_equal(compare(0), 0);
 }
 
+static void a_jit_compiler_may_inline_anything_but_python_nothing(void **state UNUSED)
+{
+	static const char *const names[][2] = { { "JS:*f", "JS:*g" }, { "py::f", "py::g" } };
+
+	for (size_t python = 0; python < 2; python++) {
+		begin(1, 1);
+		add(&before, "jit (tgid:1)", names[python][0], 900);
+		add(&before, "jit (tgid:1)", names[python][1], 100);
+		add(&after, "jit (tgid:2)", names[python][0], 100);
+		add(&after, "jit (tgid:2)", names[python][1], 900);
+		assert_int_equal(compare(0), python ? 2 : 0);
+	}
+}
+
 /* The mean samples of the functions "a" to "d" in each run. */
 struct edit {
 	const char *what;
@@ -310,6 +324,7 @@ int main(void)
 		cmocka_unit_test(functions_match_across_builds),
 		cmocka_unit_test(addresses_match_only_in_one_build),
 		cmocka_unit_test(lambdas_that_swap_their_numbers_are_unchanged),
+		cmocka_unit_test(a_jit_compiler_may_inline_anything_but_python_nothing),
 		cmocka_unit_test(moved_code_is_rarely_marked_and_slower_code_nearly_always),
 		cmocka_unit_test(intervals_hold_whichever_samples_are_lost),
 	};
