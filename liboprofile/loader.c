@@ -3,6 +3,7 @@
 #include "liboprofile/intern.h"
 #include "liboprofile/profile.h"
 #include "liboprofile/resolver.h"
+#include "liboprofile/selection.h"
 #include "libutil/sort.h"
 
 #define STACK_KEY_SIZE (offsetof(struct profile_stack, end) + sizeof(enum db_stack_end))
@@ -374,7 +375,7 @@ static bool selects_frame(const struct loader *loader, u32 frame)
 	const struct spec *spec = &loader->query->spec;
 
 	return (!spec->values[SPEC_SYMBOL].count && !spec->values[SPEC_NOT_SYMBOL].count) ||
-	       spec_selects_symbol(spec, profile_frame_symbol(loader->profile, frame)->name);
+	       query_selects_symbol(loader->query, profile_frame_symbol(loader->profile, frame));
 }
 
 static int add_batch(struct loader *loader)

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "libsym/debuginfod.h"
 #include "tools/accounts.h"
 #include "tools/format.h"
 #include "tools/moment.h"
@@ -127,11 +128,17 @@ static void add_symbols(struct spec *spec, enum spec_tag tag, char **lists)
 			die("%s", error.text);
 }
 
+static void say(const char *message)
+{
+	complain("%s", message);
+}
+
 void complete_query(struct profile_query *query, const char **words)
 {
 	static const char **folders;
 	struct error error;
 
+	debuginfod_report_to(say);
 	folders = folders ?: split_folders(image_path);
 	query->session_dir = session_dir;
 	query->since_ns = option_date("--since", since);

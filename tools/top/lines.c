@@ -87,8 +87,8 @@ static const char *caveat_of(const struct source_file *file, const struct profil
 static void add_file(struct sheet *sheet, struct source_search *search, const struct spot *first,
 		     const struct spot *end)
 {
-	const struct source_file *file = or_die((void *)source_file_named(
-		search, first->at.file, first->place->symbol->image->name));
+	const struct source_file *file = or_die(
+		(void *)source_file_of(search, first->at.file, place_function(first->place)));
 	const char *caveat = caveat_of(file, first->place);
 	u64 shown = 0;
 
