@@ -19,7 +19,7 @@ static const struct {
 	{ DB_UNSEEN_KERNEL, "in the kernel, which the user was not allowed to sample" },
 	{ DB_UNSEEN_BRIEF, "in tasks that ended before their next sample" },
 	{ DB_UNSEEN_HIDDEN, "in set-user-ID or unreadable programs" },
-	{ DB_UNSEEN_PREFIX "other", "in which the timer's interrupt did not come" },
+	{ DB_UNSEEN_OTHER, "in which the timer's interrupt did not come" },
 };
 
 void notes_free(note_list *notes)

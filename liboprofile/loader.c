@@ -597,7 +597,7 @@ static int load_tallies(struct profile *profile, const struct db_epoch *epoch)
 /* No tally may mean that no time went unseen, or that the recorder did not look. */
 static bool measures(const struct db_epoch *epoch, const char *tally)
 {
-	const char *causes = db_epoch_property(epoch, "unseen") ?: "";
+	const char *causes = db_epoch_property(epoch, DB_UNSEEN_PROPERTY) ?: "";
 
 	return strstr(causes, tally + strlen(DB_UNSEEN_PREFIX)) || db_epoch_tally(epoch, tally);
 }
