@@ -106,6 +106,13 @@ struct op_site {
 /* Most stacks go back and forth between a few mappings. */
 #define OP_NR_SITES 4
 
+/* And most of their words point into a few others. */
+#define OP_NR_DATA_RANGES 8
+
+struct op_range {
+	unsigned long start, end;
+};
+
 struct op_channel {
 	struct op_ring ring;
 	unsigned int cpu ____cacheline_aligned;
@@ -121,12 +128,15 @@ struct op_channel {
 
 	struct op_cookie_slot cookies[1 << OP_COOKIE_SET_BITS][OP_COOKIE_WAYS];
 	struct unwind_memo memo;
+	struct unwind_proofs proofs;
 
 	/* For the walk under way; an interrupt's stack is small. */
 	struct unwind_cursor cursor;
 	struct op_site sites[OP_NR_SITES];
 	int credit;				 /* for reads */
 	unsigned long memory_start, memory_size; /* a mapping that is safe to read */
+	struct op_range data[OP_NR_DATA_RANGES]; /* known to hold no code */
+	unsigned int nr_data;
 	u64 stack[OP_WORDS(1024)];
 	u64 trace[OP_MAX_TRACE_WORDS];
 	u64 details[OP_MAX_DETAIL_WORDS];

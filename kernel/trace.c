@@ -17,6 +17,7 @@
 #define BASE_CREDIT 256
 #define CREDIT_PER_FRAME 2
 #define STACK_COST 1
+#define LOOK_UP_COST 1
 #define CODE_COST 8 /* the bytes are then decoded */
 #define FAULT_COST 32
 
@@ -94,6 +95,31 @@ static int read_code(struct unwind_cursor *cursor, u64 address, void *to, u32 si
 {
 	return address == (unsigned long)address ? read_user(cursor, to, address, size, CODE_COST)
 						 : -EFAULT;
+}
+
+static bool may_be_code(struct unwind_cursor *cursor, u64 address)
+{
+	struct op_channel *channel = container_of(cursor, struct op_channel, cursor);
+	const struct vm_area_struct *vma;
+	struct op_range data = { address, ULONG_MAX };
+
+	if (address < PAGE_SIZE || address >= TASK_SIZE)
+		return false;
+	for (unsigned int i = 0; i < OP_NR_DATA_RANGES && i < channel->nr_data; i++)
+		if (address >= channel->data[i].start && address < channel->data[i].end)
+			return false;
+	channel->credit -= LOOK_UP_COST;
+	if (channel->credit < 0)
+		return true;
+	vma = find_vma(current->mm, address);
+	if (vma && vma->vm_start > address)
+		data.end = vma->vm_start;
+	else if (vma && (vma->vm_flags & VM_EXEC))
+		return true;
+	else if (vma)
+		data = (struct op_range){ vma->vm_start, vma->vm_end };
+	channel->data[channel->nr_data++ % OP_NR_DATA_RANGES] = data;
+	return false;
 }
 
 static __always_inline struct op_site *add_site(struct walk *walk, const struct op_place *place)
@@ -203,8 +229,11 @@ static enum op_trace_end walk_user(struct op_trace *trace, struct pt_regs *regs,
 	/* One ration serves for both passes. */
 	channel->credit = BASE_CREDIT + CREDIT_PER_FRAME * depth;
 	channel->memory_size = 0;
+	channel->nr_data = 0;
 	cursor->read_stack = read_stack;
 	cursor->read_code = read_code;
+	cursor->may_be_code = may_be_code;
+	cursor->proofs = &channel->proofs;
 	for (;; memo = NULL) {
 		/* A frame that is not wanted goes where the trace's first word will. */
 		walk.next = words + trace->words - !!place;

@@ -20,6 +20,7 @@ stack_cases() {
 		threads      unwound       threads      [^;]+;[^;]+;in_thread;burn
 		jit          unwound       jit          MAIN;into_jit;[^;]+
 		jit-callback unwound       jit-callback MAIN;across_jit;[^;]+;work;burn
+		jit-bare     unwound       jit-bare     MAIN;across_bare_jit;[^;]+;work;burn
 		by-hand      unwound       by-hand      MAIN;by_hand;clobber;work;burn
 		debug-frame  unwound_debug libc         MAIN;sort;.+;compare;work;burn
 		libc32       unwound32     libc         MAIN;sort;.+;compare;work;burn

@@ -4,27 +4,32 @@
 
 #define SMALLEST_PAGE 4096
 
-__u8 unwind_code_byte(struct leaf_code *code)
+static int read_piece(struct leaf_code *code)
 {
 	struct unwind_cursor *cursor = code->cursor;
+	__u32 size = SMALLEST_PAGE - code->next % SMALLEST_PAGE;
+	int ret;
 
-	if (!code->failed && code->next - code->start >= code->size) {
-		__u32 size = SMALLEST_PAGE - code->next % SMALLEST_PAGE;
+	if (!code->reads_left || !cursor->read_code)
+		return -1;
+	code->reads_left--;
+	code->start = code->next;
+	code->size = size < sizeof(code->bytes) ? size : sizeof(code->bytes);
+	ret = cursor->read_code(cursor, code->start, code->bytes, code->size);
+	if (ret != UNWIND_CODE_DOUBTFUL)
+		return ret;
+	code->doubtful = true;
+	return code->takes_doubtful ? 0 : UNWIND_CODE_HIDDEN;
+}
 
-		if (size > sizeof(code->bytes))
-			size = sizeof(code->bytes);
-		code->failed = -1;
-		if (code->reads++ < LEAF_MAX_READS && cursor->read_code)
-			code->failed = cursor->read_code(cursor, code->next, code->bytes, size);
-		if (!code->failed) {
-			code->start = code->next;
-			code->size = size;
-		}
-	}
+__u8 unwind_code_byte(struct leaf_code *code)
+{
+	if (!code->failed && code->next - code->start >= code->size)
+		code->failed = read_piece(code);
 	return code->failed ? 0 : code->bytes[code->next++ - code->start];
 }
 
-static __u32 next_instruction(struct leaf_code *code, bool big_endian)
+__u32 unwind_code_word(struct leaf_code *code, bool big_endian)
 {
 	__u32 word = 0;
 
@@ -57,10 +62,13 @@ enum leaf_shape unwind_leaf_arm64(struct leaf_code *code)
 		{ 0xffff0000, 0x00000000, LEAF_UNSURE }, /* no instruction */
 		{ 0xff00001f, 0xf900001e, LEAF_UNSURE }, /* x30 is saved or restored alone */
 		{ 0xff00001f, 0xf800001e, LEAF_UNSURE },
+		{ 0xfe00001f, 0xa800001e, LEAF_UNSURE }, /* or in a pair with another */
+		{ 0xfe007c00, 0xa8007800, LEAF_UNSURE },
+		{ 0xffe0ffff, 0xaa0003fe, LEAF_UNSURE }, /* mov x30, ... */
 	};
 
 	for (int n = 0; n < LEAF_MAX_INSTRUCTIONS; n++) {
-		__u32 word = next_instruction(code, false);
+		__u32 word = unwind_code_word(code, false);
 
 		for (size_t i = 0; i < sizeof(signs) / sizeof(signs[0]); i++)
 			if ((word & signs[i].mask) == signs[i].value)
@@ -122,7 +130,7 @@ enum leaf_shape unwind_leaf_ppc(struct leaf_code *code)
 	unsigned int deeds = 0;
 
 	for (int n = 0; n < LEAF_MAX_INSTRUCTIONS && !(deeds & PPC_STRAYS); n++) {
-		__u32 word = next_instruction(code, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+		__u32 word = unwind_code_word(code, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 
 		deeds |= ppc_deed(word);
 		if (deeds & PPC_PUSHES && !(deeds & (PPC_POPS | PPC_SETS_LINK)))

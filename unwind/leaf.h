@@ -13,7 +13,7 @@
 
 enum leaf_shape {
 	LEAF_UNSURE,
-	LEAF_FRAMED, /* the chain is right */
+	LEAF_FRAMED, /* it is past any prologue; on PowerPC, the chain is then right */
 	LEAF_BARE, /* the frame pointer is the caller's; the return address is where a call puts it
 		    */
 	LEAF_RETURNING, /* x86: bare, as a return instruction proves */
@@ -34,12 +34,22 @@ struct leaf_code {
 	struct unwind_cursor *cursor;
 	__u64 next; /* the address of the next byte */
 	__u64 start;
-	__u32 size, reads;
+	__u32 size, reads_left;
 	int failed; /* as read_code() did. It stays set; every byte then reads as 0 */
+	bool takes_doubtful, doubtful; /* otherwise such bytes count as hidden */
 	__u8 bytes[128];
 };
 
+/* The code at which the cursor's frame goes on. */
+static inline struct leaf_code unwind_code_ahead(struct unwind_cursor *cursor, __u32 reads)
+{
+	return (struct leaf_code){ .cursor = cursor,
+				   .next = cursor->address + !cursor->interrupted,
+				   .reads_left = reads };
+}
+
 __u8 unwind_code_byte(struct leaf_code *code);
+__u32 unwind_code_word(struct leaf_code *code, bool big_endian);
 
 struct leaf unwind_leaf_x86(struct leaf_code *code);
 enum leaf_shape unwind_leaf_arm64(struct leaf_code *code);

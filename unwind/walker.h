@@ -2,7 +2,7 @@
 /*
  * The user stack walker. It needs no libc, allocates nothing and takes no lock.
  *
- *	fill in the cursor's regs, read_stack and read_code;
+ *	fill in the cursor's regs, callbacks and proofs;
  *	unwind_begin(&cursor, machine, pc);
  *	do {
  *		find the executable mapping that holds cursor.address, and its table;
@@ -28,6 +28,18 @@ struct unwind_window {
 };
 
 #define UNWIND_CODE_HIDDEN 1
+#define UNWIND_CODE_DOUBTFUL 2
+
+/* The most that one walk follows in search of epilogues. */
+#define UNWIND_SEARCH_INSTRUCTIONS 2048
+
+#define UNWIND_PROOF_BITS 12
+
+/* Frames that were shown to have their own frame record. It serves any process; all zeros when
+ * empty. */
+struct unwind_proofs {
+	__u64 keys[1 << UNWIND_PROOF_BITS];
+};
 
 struct unwind_cursor {
 	/*
@@ -49,11 +61,15 @@ struct unwind_cursor {
 
 	/*
 	 * Copies up to 128 bytes, which lie in one page, and returns 0. Without waiting, it returns
-	 * UNWIND_CODE_HIDDEN for code whose bytes it cannot give, or else a negative number. It is
-	 * called only for an interrupted frame that has no call-frame information, to see whether
-	 * the frame is set up and whether a word is a return address. It may be NULL.
+	 * UNWIND_CODE_DOUBTFUL if it has copied those of another moment, UNWIND_CODE_HIDDEN for
+	 * code whose bytes it cannot give, or else a negative number. It is called only for a frame
+	 * that has no call-frame information. It may be NULL.
 	 */
 	int (*read_code)(struct unwind_cursor *cursor, __u64 address, void *to, __u32 size);
+
+	/* False only if no executable mapping holds @address. These two may be NULL as well. */
+	bool (*may_be_code)(struct unwind_cursor *cursor, __u64 address);
+	struct unwind_proofs *proofs;
 
 	/* unwind_begin() sets the rest; the caller may then change the first two. */
 	struct unwind_window window; /* empty */
@@ -67,6 +83,7 @@ struct unwind_cursor {
 	__u64 known;	/* a bit for each of regs[] */
 	__u64 in_stack; /* likewise: regs[] has the address at which it is saved */
 	struct op_unwind_abi abi;
+	__u16 instructions_left;
 	__u8 machine;
 	__u8 leaps_left; /* steps that need not consume the stack */
 	bool interrupted;

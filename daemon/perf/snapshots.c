@@ -6,7 +6,8 @@
 
 #include "daemon/perf/clocks.h"
 
-/* Of a mapping, aligned. The first sample in each gets no code, so they are larger than a page. */
+/* Of a mapping, aligned. The first sample in each gets no sure code, so they are larger than a
+ * page. */
 #define PIECE_BYTES (64 << 10)
 #define MAX_PIECES 256 /* 32 MiB; then all are dropped */
 
@@ -62,26 +63,41 @@ static struct code_piece *piece_of(struct snapshots *snapshots, const struct tas
 	return piece;
 }
 
+/* Returns whether a sample of that time should wait for the snapshot. */
+static bool ask_for(struct snapshots *snapshots, struct code_piece *piece,
+		    const struct sample *sample)
+{
+	bool unreadable = piece->newer.began_ns && !piece->newer.bytes;
+
+	piece->tid = sample->task->tid;
+	piece->wanted = piece->wanted || !vec_push(&snapshots->wanted, piece);
+	return !unreadable && perf_now() - sample->time_ns < MAX_WAIT_NS;
+}
+
+static bool agree(const struct code_piece *piece, u64 time_ns, size_t at, size_t size)
+{
+	return piece->older.bytes && piece->newer.bytes && piece->older.ended_ns <= time_ns &&
+	       piece->newer.began_ns >= time_ns &&
+	       !memcmp(piece->older.bytes + at, piece->newer.bytes + at, size);
+}
+
 int snapshots_read(struct snapshots *snapshots, const struct sample *sample,
 		   const struct mapping *mapping, u64 address, void *to, size_t size)
 {
 	struct code_piece *piece = piece_of(snapshots, sample->task, mapping, address);
-	u64 time_ns = sample->time_ns;
+	const u8 *bytes;
 	size_t at;
 
 	if (!piece || size > piece->span.end - address)
 		return -EFAULT;
-	if (piece->newer.began_ns < time_ns) {
-		piece->tid = sample->task->tid;
-		piece->wanted = piece->wanted || !vec_push(&snapshots->wanted, piece);
-		return piece->newer.bytes && perf_now() - time_ns < MAX_WAIT_NS ? -EAGAIN : -EFAULT;
-	}
+	if (piece->newer.began_ns < sample->time_ns && ask_for(snapshots, piece, sample))
+		return -EAGAIN;
 	at = address - piece->span.start;
-	if (!piece->newer.bytes || !piece->older.bytes || piece->older.ended_ns > time_ns ||
-	    memcmp(piece->older.bytes + at, piece->newer.bytes + at, size) != 0)
+	bytes = piece->newer.bytes ?: piece->older.bytes;
+	if (!bytes)
 		return -EFAULT;
-	memcpy(to, piece->newer.bytes + at, size);
-	return 0;
+	memcpy(to, bytes + at, size);
+	return agree(piece, sample->time_ns, at, size) ? 0 : -ESTALE;
 }
 
 /* Unlike process_vm_readv(), this file does not wait for a userfaultfd's handler. */

@@ -123,19 +123,24 @@ static int read_code(struct unwind_cursor *cursor, __u64 address, void *to, u32 
 		ret = snapshots_read(walk->snapshots, walk->sample, place.mapping, address, to,
 				     size);
 	walk->waits |= ret == -EAGAIN && walk->patient;
+	if (ret == -ESTALE)
+		return UNWIND_CODE_DOUBTFUL;
 	return ret ? UNWIND_CODE_HIDDEN : 0;
 }
 
-/* Only from an interrupted frame does the walker read code, and so may have to try again. */
+static bool may_be_code(struct unwind_cursor *cursor, __u64 address)
+{
+	const struct walk *walk = (struct walk *)cursor;
+
+	return space_find(walk->space, address, walk->sample->time_ns);
+}
+
+/* The walker may ask for code that is yet to be read, and then has to try again. */
 static int move_to_caller(struct walk *walk, const struct op_unwind_table *table, __u64 *offset)
 {
-	struct unwind_cursor before;
-	int end;
+	const struct unwind_cursor before = walk->cursor;
+	int end = unwind_to_caller(&walk->cursor, table, offset);
 
-	if (!walk->cursor.interrupted)
-		return unwind_to_caller(&walk->cursor, table, offset);
-	before = walk->cursor;
-	end = unwind_to_caller(&walk->cursor, table, offset);
 	if (walk->waits)
 		walk->cursor = before;
 	return end;
@@ -220,6 +225,8 @@ enum db_stack_end walk_user(struct walk *walk)
 
 	walk->cursor.read_stack = read_stack;
 	walk->cursor.read_code = read_code;
+	walk->cursor.may_be_code = may_be_code;
+	walk->cursor.proofs = &walk->snapshots->proofs;
 	first = walk->cursor;
 	fetch_stack(&first.window, *reach);
 	end = add_frames(walk, true);

@@ -51,7 +51,12 @@ static int read_code(struct unwind_cursor *cursor, __u64 address, void *to, __u3
 		return address % 2 ? UNWIND_CODE_HIDDEN : -EFAULT;
 	memset(to, 0, size);
 	memcpy(to, code->data + offset, MIN(size, code->size - offset));
-	return 0;
+	return address % 16 == 15 ? UNWIND_CODE_DOUBTFUL : 0;
+}
+
+static bool may_be_code(struct unwind_cursor *cursor UNUSED, __u64 address)
+{
+	return address >= JIT && address <= UINT32_MAX;
 }
 
 struct trace {
@@ -69,7 +74,9 @@ static void walk_from(struct walk *walk, const struct process *process, u64 pc,
 	struct unwind_cursor *cursor = &walk->cursor;
 	int end = 0;
 
-	*cursor = (struct unwind_cursor){ .read_stack = read_stack, .read_code = read_code };
+	*cursor = (struct unwind_cursor){ .read_stack = read_stack,
+					  .read_code = read_code,
+					  .may_be_code = may_be_code };
 	for (size_t i = 0; i < OP_UNWIND_NR_REGS; i++)
 		cursor->regs[i] = process->regs[i];
 	unwind_begin(cursor, process->machine, pc);

@@ -197,6 +197,22 @@ static FUNCTION void across_jit(void)
 	generate("\xff\xd6", 2);
 }
 
+/* It keeps a frame pointer, whose record would lead past it. */
+static FUNCTION __attribute__((optimize("no-omit-frame-pointer"))) void across_bare_jit(void)
+{
+	/* sub $0x2008, %rsp; touch each page; call *%rdi; add $0x2008, %rsp; ret */
+	static const char body[] = "\x48\x81\xec\x08\x20\0\0\x89\x84\x24\0\x10\0\0"
+				   "\xff\xd7\x48\x81\xc4\x08\x20\0\0\xc3";
+	char *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (code == MAP_FAILED)
+		err(1, "mmap");
+	memcpy(code, body, sizeof(body));
+	((void (*)(void (*)(void)))code)(work);
+	NOT_A_TAIL_CALL();
+}
+
 static FUNCTION __attribute__((used)) void clobber(void)
 {
 	__asm__ volatile("xor %%ebx, %%ebx" ::: "rbx");
@@ -225,7 +241,7 @@ static const struct {
 	{ "deep", deep },	   { "threads", threads },
 #ifdef __x86_64__
 	{ "jit", into_jit },	   { "jit-callback", across_jit },
-	{ "by-hand", by_hand },
+	{ "by-hand", by_hand },	   { "jit-bare", across_bare_jit },
 #endif
 };
 

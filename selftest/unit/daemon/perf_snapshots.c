@@ -41,39 +41,41 @@ static int forget(void **state UNUSED)
 	return 0;
 }
 
-static void code_needs_a_snapshot_from_before_the_sample(void **state UNUSED)
+static void sure_code_needs_a_snapshot_from_before_the_sample(void **state UNUSED)
 {
 	strcpy(code, "old");
-	assert_int_equal(sample_and_change(0, NULL), -EFAULT);
+	assert_int_equal(sample_and_change(0, NULL), -ESTALE);
 	assert_int_equal(sample_and_change(0, NULL), 0);
 	assert_string_equal(bytes, "old");
 }
 
-static void code_that_changed_around_the_sample_is_withheld(void **state UNUSED)
+static void code_that_changed_around_the_sample_is_in_doubt(void **state UNUSED)
 {
 	sample_and_change(0, NULL);
-	assert_int_equal(sample_and_change(0, &code[3]), -EFAULT);
+	assert_int_equal(sample_and_change(0, &code[3]), -ESTALE);
 	assert_int_equal(sample_and_change(0, &code[4]), 0);
 	code[0]++;
-	assert_int_equal(sample_and_change(0, NULL), -EFAULT);
+	assert_int_equal(sample_and_change(0, NULL), -ESTALE);
 }
 
-static void a_sample_from_before_both_snapshots_gets_no_code(void **state UNUSED)
+static void a_sample_from_before_both_snapshots_gets_doubtful_code(void **state UNUSED)
 {
 	u64 early = perf_now();
 
 	sample_and_change(0, NULL);
 	assert_int_equal(sample_and_change(0, NULL), 0);
-	assert_int_equal(read_as_of(early, 0), -EFAULT);
+	assert_int_equal(read_as_of(early, 0), -ESTALE);
 	assert_int_equal(sample_and_change(sizeof(code) - 1, NULL), -EFAULT);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_teardown(code_needs_a_snapshot_from_before_the_sample, forget),
-		cmocka_unit_test_teardown(code_that_changed_around_the_sample_is_withheld, forget),
-		cmocka_unit_test_teardown(a_sample_from_before_both_snapshots_gets_no_code, forget),
+		cmocka_unit_test_teardown(sure_code_needs_a_snapshot_from_before_the_sample,
+					  forget),
+		cmocka_unit_test_teardown(code_that_changed_around_the_sample_is_in_doubt, forget),
+		cmocka_unit_test_teardown(a_sample_from_before_both_snapshots_gets_doubtful_code,
+					  forget),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Steps through generated code, interrupted at each instruction of its prologue and epilogue. */
+/* Steps through generated code, with and without a frame pointer, wherever it is interrupted. */
 #include "selftest/unit/unwind/world.h"
 
 #define RBP 6
@@ -115,17 +115,12 @@ static void a_leaf_that_may_lack_its_frame_is_marked(void **state UNUSED)
 	assert_walk(JIT, OP_END_ROOT, JIT, CALLER - 1, FUNCTION(0) + 7, root - 1);
 }
 
-static void a_stale_return_address_is_told_by_its_alignment(void **state UNUSED)
+static void hidden_code_between_making_room_and_linking_is_marked(void **state UNUSED)
 {
-	u64 root = create_x86_callers();
-
+	create_x86_callers();
 	world.cursor.read_code = NULL;
-	world.cursor.regs[RBP] = STACK + CALLER_SP - 16;
+	world.cursor.regs[RBP] = STACK + CALLER_FP;
 	world.cursor.regs[RSP] = STACK + CALLER_SP - 64;
-	poke(CALLER_SP - 64, CALLER + 64);
-	poke(CALLER_SP - 24, 0);
-	assert_walk(JIT, OP_END_ROOT, JIT, CALLER - 1, FUNCTION(0) + 7, root - 1);
-	poke(CALLER_SP - 24, 44); /* the mark of one of V8's frames */
 	assert_walk(JIT, OP_END_NO_RULE, JIT);
 }
 
@@ -150,20 +145,162 @@ static void a_builtin_returns_to_distant_code_that_cannot_be_read(void **state U
 	assert_int_equal(cursor->address, (UINT64_C(1) << 40) - 1);
 }
 
-static void only_a_recorded_zero_is_the_root(void **state UNUSED)
+static void only_a_recorded_zero_in_a_threads_first_function_is_the_root(void **state UNUSED)
 {
-	u64 native;
+	u64 native, first;
 
 	create(OP_UNWIND_X86_64);
 	native = FUNCTION_WITH(.frame = value(RSP, 8), .return_address = saved(-8));
+	first = function((struct op_unwind_rule){ .kind = OP_UNWIND_CHAIN });
+	*code_at(CALLER - 5) = 0xe8;
 	poke(0, CALLER);
 	assert_walk(native, OP_END_BAD_FRAME, native, CALLER - 1);
 	world.cursor.regs[RBP] = STACK + 32;
 	poke(32, 0);
+	poke(40, first);
+	assert_walk(native, OP_END_ROOT, native, CALLER - 1, first - 1);
+	poke(64, CALLER);
+	assert_walk(native, OP_END_NO_RULE, native, CALLER - 1, first - 1);
 	poke(40, CALLER + 8);
-	assert_walk(native, OP_END_ROOT, native, CALLER - 1, CALLER + 7);
+	assert_walk(native, OP_END_NO_RULE, native, CALLER - 1, CALLER + 7);
 	poke(32, STACK + 32);
 	assert_walk(native, OP_END_BAD_FRAME, native, CALLER - 1, CALLER + 7);
+}
+
+#define MIDDLE (JIT + 5) /* where a call from the function under test returns to */
+#define ROOM 32		 /* of that function, below its return address */
+
+/* A native leaf that was called from there. The frame pointer is that of MIDDLE's caller. */
+static u64 call_out(const char *rest, size_t size, int room)
+{
+	u64 leaf = FUNCTION_WITH(.frame = value(RSP, 8), .return_address = saved(-8));
+
+	memcpy(code_at(MIDDLE), rest, size);
+	world.cursor.regs[RSP] = STACK + CALLER_SP - 16 - room;
+	world.cursor.regs[RBP] = STACK + CALLER_FP;
+	poke(CALLER_SP - 16 - room, MIDDLE);
+	return leaf;
+}
+
+#define CALL_OUT(rest) call_out(rest, sizeof(rest) - 1, ROOM)
+#define assert_whole(leaf, root) \
+	assert_walk(leaf, OP_END_ROOT, leaf, MIDDLE - 1, CALLER - 1, FUNCTION(0) + 7, (root)-1)
+#define assert_marked(leaf) assert_walk(leaf, OP_END_NO_RULE, leaf, MIDDLE - 1)
+
+#define ADD_32_RET "\x48\x83\xc4\x20\xc3"
+#define ADD_24_POP_RBP_RET "\x48\x83\xc4\x18\x5d\xc3"
+
+static void a_caller_without_a_frame_pointer_is_left_by_its_return(void **state UNUSED)
+{
+	u64 root = create_x86_callers(), leaf = CALL_OUT(ADD_32_RET);
+
+	assert_whole(leaf, root);
+	/* A loop that calls, and is left by a branch. */
+	leaf = CALL_OUT("\x74\x04\xff\xd7\xeb\xfa" ADD_32_RET);
+	assert_whole(leaf, root);
+	/* It saves the register as any other. */
+	leaf = CALL_OUT(ADD_24_POP_RBP_RET);
+	assert_whole(leaf, root);
+}
+
+static void a_caller_that_does_not_show_its_frame_is_marked(void **state UNUSED)
+{
+	u64 leaf;
+
+	create_x86_callers();
+	leaf = CALL_OUT("\xff\xe0"); /* jmp *%rax */
+	assert_marked(leaf);
+	leaf = CALL_OUT("\xeb\xfe"); /* for ever */
+	assert_marked(leaf);
+	leaf = CALL_OUT("\x55\x48\x89\xe5\xc9\xc3"); /* the next function */
+	assert_marked(leaf);
+	leaf = CALL_OUT(ADD_32_RET);
+	world.cursor.read_code = NULL;
+	assert_marked(leaf);
+}
+
+static void undescribed_native_code_needs_the_same_evidence(void **state UNUSED)
+{
+	u64 gap, leaf;
+
+	create_x86_callers();
+	gap = function((struct op_unwind_rule){ .kind = OP_UNWIND_CHAIN });
+	leaf = CALL_OUT("");
+	poke(CALLER_SP - 16 - ROOM, gap);
+	assert_walk(leaf, OP_END_NO_RULE, leaf, gap - 1);
+}
+
+static void a_leaf_without_a_frame_pointer_has_its_caller_throughout(void **state UNUSED)
+{
+	static const struct x86_step steps[] = {
+		X86("\x53", 16, 0),	/* push %rbx, after one of %rbp */
+		X86("\xff\xd0", 24, 0), /* call *%rax */
+		X86("\x5b", 24, 0),	/* pop %rbx */
+		X86("\x5d", 16, 0),	/* pop %rbp */
+		X86("\xc3", 8, 0),
+	};
+
+	interrupt_each(steps, ARRAY_SIZE(steps));
+}
+
+static void a_leaf_that_pushes_and_never_returns_is_marked(void **state UNUSED)
+{
+	create_x86_callers();
+	memcpy(code_at(JIT), "\xeb\xfe", 2);
+	world.cursor.regs[RBP] = STACK + CALLER_FP;
+	for (int pushed = 8; pushed <= CALLER_SP; pushed += 8) {
+		world.cursor.regs[RSP] = STACK + CALLER_SP - pushed;
+		assert_walk(JIT, OP_END_NO_RULE, JIT);
+	}
+}
+
+static void link_with_a_stale_return_address(void)
+{
+	world.cursor.regs[RBP] = STACK + CALLER_SP - 16;
+	poke(CALLER_SP - 24, CALLER);
+}
+
+static void an_epilogue_outweighs_a_stale_return_address(void **state UNUSED)
+{
+	u64 root = create_x86_callers(), leaf = CALL_OUT(ADD_24_POP_RBP_RET);
+
+	link_with_a_stale_return_address();
+	assert_whole(leaf, root);
+	memcpy(code_at(MIDDLE), "\xc9\xc3", 2); /* leave */
+	assert_whole(leaf, root);
+	/* A call that does not return, with a leaf function behind it. */
+	memcpy(code_at(MIDDLE), "\x74\x07\xff\xd0\x48\x83\xc4\x10\xc3\xc9", 10);
+	assert_whole(leaf, root);
+}
+
+static int doubt_code(struct unwind_cursor *cursor, __u64 address, void *to, __u32 size)
+{
+	return read_code(cursor, address, to, size) ?: UNWIND_CODE_DOUBTFUL;
+}
+
+static void doubtful_code_counts_only_if_the_stack_bears_it_out(void **state UNUSED)
+{
+	u64 root = create_x86_callers(), leaf = CALL_OUT("\xc9\xc3");
+
+	world.cursor.read_code = doubt_code;
+	assert_marked(leaf);
+	leaf = CALL_OUT(ADD_24_POP_RBP_RET);
+	link_with_a_stale_return_address();
+	assert_whole(leaf, root);
+}
+
+static void a_proof_is_kept_for_the_same_frame_only(void **state UNUSED)
+{
+	static struct unwind_proofs proofs;
+	u64 root = create_x86_callers(), leaf = CALL_OUT(ADD_24_POP_RBP_RET);
+
+	world.cursor.proofs = &proofs;
+	link_with_a_stale_return_address();
+	assert_whole(leaf, root);
+	world.cursor.read_code = NULL;
+	assert_whole(leaf, root);
+	world.cursor.regs[RBP] = STACK + CALLER_FP;
+	assert_marked(leaf);
 }
 
 struct fixed_step {
@@ -213,6 +350,56 @@ static void arm64_code_has_its_caller_throughout(void **state UNUSED)
 	poke(CALLER_SP - 40, native);
 	poke(CALLER_FP + 8, root);
 	run_fixed(steps, ARRAY_SIZE(steps), native, root);
+}
+
+static void put_words(u64 address, const u32 *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		u32 word = world.machine == OP_UNWIND_ARM64 ? htole32(words[i]) : words[i];
+
+		memcpy(code_at(address + 4 * i), &word, 4);
+	}
+}
+
+#define PUT_WORDS(address, ...) \
+	put_words(address, (const u32[]){ __VA_ARGS__ }, sizeof((const u32[]){ __VA_ARGS__ }) / 4)
+
+static void an_arm64_caller_without_its_own_record_is_marked(void **state UNUSED)
+{
+	u64 leaf, root;
+
+	create(OP_UNWIND_ARM64);
+	leaf = FUNCTION_WITH(.frame = value(31, 0), .return_address = value(30, 0));
+	root = ROOT_FUNCTION();
+	world.cursor.regs[29] = STACK + 64;
+	world.cursor.regs[30] = JIT + 4;
+	poke(64 + 8, root);
+	PUT_WORDS(JIT + 4, 0xaa1303fe, 0xd65f03c0); /* mov x30, x19; ret */
+	assert_walk(leaf, OP_END_NO_RULE, leaf, JIT + 3);
+	assert_walk(JIT + 4, OP_END_NO_RULE, JIT + 4);
+	poke(0, STACK + 64);
+	poke(8, CALLER);
+	PUT_WORDS(JIT + 4, 0xa8c17bfd, 0xd65f03c0); /* ldp x29, x30, [sp], #16; ret */
+	assert_walk(leaf, OP_END_NO_RULE, leaf, JIT + 3);
+	assert_walk(JIT + 4, OP_END_NO_RULE, JIT + 4);
+	PUT_WORDS(JIT + 4, 0xa9447bfd); /* ldp x29, x30, [sp, #64] */
+	assert_walk(leaf, OP_END_ROOT, leaf, JIT + 3, root - 1);
+}
+
+static void a_powerpc_caller_that_pops_no_frame_is_marked(void **state UNUSED)
+{
+	u64 leaf, root;
+
+	create(OP_UNWIND_PPC64);
+	leaf = FUNCTION_WITH(.frame = value(1, 0), .return_address = value(OP_UNWIND_PPC_LINK, 0));
+	root = ROOT_FUNCTION();
+	world.cursor.regs[OP_UNWIND_PPC_LINK] = JIT + 4;
+	poke(0, STACK + 48);
+	poke(48 + 16, root);
+	PUT_WORDS(JIT + 4, 0x7fe803a6, 0x4e800020); /* mtlr r31; blr */
+	assert_walk(leaf, OP_END_NO_RULE, leaf, JIT + 3);
+	PUT_WORDS(JIT + 4, 0x38210030, 0x7fe803a6, 0x4e800020); /* after addi r1, r1, 48 */
+	assert_walk(leaf, OP_END_ROOT, leaf, JIT + 3, root - 1);
 }
 
 static void run_ppc(enum op_unwind_machine machine, const struct fixed_step *steps, size_t count,
@@ -269,10 +456,20 @@ int main(void)
 		cmocka_unit_test(a_function_like_hotspots_has_its_caller_throughout),
 		cmocka_unit_test(saving_every_register_is_no_prologue),
 		cmocka_unit_test(a_leaf_that_may_lack_its_frame_is_marked),
-		cmocka_unit_test(a_stale_return_address_is_told_by_its_alignment),
+		cmocka_unit_test(hidden_code_between_making_room_and_linking_is_marked),
 		cmocka_unit_test(a_builtin_returns_to_distant_code_that_cannot_be_read),
-		cmocka_unit_test(only_a_recorded_zero_is_the_root),
+		cmocka_unit_test(only_a_recorded_zero_in_a_threads_first_function_is_the_root),
+		cmocka_unit_test(a_caller_without_a_frame_pointer_is_left_by_its_return),
+		cmocka_unit_test(a_caller_that_does_not_show_its_frame_is_marked),
+		cmocka_unit_test(undescribed_native_code_needs_the_same_evidence),
+		cmocka_unit_test(a_leaf_without_a_frame_pointer_has_its_caller_throughout),
+		cmocka_unit_test(a_leaf_that_pushes_and_never_returns_is_marked),
+		cmocka_unit_test(an_epilogue_outweighs_a_stale_return_address),
+		cmocka_unit_test(doubtful_code_counts_only_if_the_stack_bears_it_out),
+		cmocka_unit_test(a_proof_is_kept_for_the_same_frame_only),
 		cmocka_unit_test(arm64_code_has_its_caller_throughout),
+		cmocka_unit_test(an_arm64_caller_without_its_own_record_is_marked),
+		cmocka_unit_test(a_powerpc_caller_that_pops_no_frame_is_marked),
 		cmocka_unit_test(powerpc_code_has_its_caller_throughout),
 		cmocka_unit_test(arm_code_has_no_chain),
 	};

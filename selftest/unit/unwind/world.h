@@ -78,13 +78,20 @@ static inline int read_code(struct unwind_cursor *cursor UNUSED, __u64 address, 
 	return code_at(address) ? 0 : -EFAULT;
 }
 
+static inline bool is_code(struct unwind_cursor *cursor UNUSED, __u64 address)
+{
+	return code_at(address);
+}
+
 static inline void create(enum op_unwind_machine machine)
 {
 	memset(&world, 0, sizeof(world));
 	memset(world.stack, 0x55, sizeof(world.stack));
 	world.machine = machine;
 	world.abi = op_unwind_abi(machine);
-	world.cursor = (struct unwind_cursor){ .read_stack = read_stack, .read_code = read_code };
+	world.cursor = (struct unwind_cursor){ .read_stack = read_stack,
+					       .read_code = read_code,
+					       .may_be_code = is_code };
 	world.cursor.regs[world.abi.sp] = STACK;
 	world.table.header = (struct op_unwind_table){
 		.magic = OP_UNWIND_MAGIC,
