@@ -4,6 +4,7 @@ oprofile-y := $(addprefix kernel/,buffer.o channel.o controls.o cookie.o deferre
 	fs.o handover.o main.o modules.o ring.o sample.o session.o stats.o stats_files.o stream.o \
 	tables.o timer.o trace.o)
 oprofile-$(CONFIG_PERF_EVENTS) += $(addprefix kernel/,counter_files.o counters.o coverage.o hits.o pmu.o)
+oprofile-$(CONFIG_TRACEPOINTS) += kernel/exec.o
 oprofile-y += $(patsubst $(src)/%.c,%.o,$(wildcard $(src)/unwind/*.c))
 oprofile-$(CONFIG_X86) += kernel/arch/x86.o
 oprofile-$(CONFIG_ARM) += kernel/arch/link.o kernel/arch/arm.o

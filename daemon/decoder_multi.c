@@ -110,6 +110,7 @@ static const char *on_task(struct decoder *decoder, const struct record *record)
 	task->process.inner_tgid = details->inner_tgid;
 	task->process.start_ns = details->start_ns;
 	task->process.exec_count = details->exec_count;
+	task->exec_ns = record->tail_size ? ((const struct op_timed_task *)details)->exec_ns : 0;
 	task_changed(task);
 	return NULL;
 }

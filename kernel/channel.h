@@ -34,7 +34,7 @@ struct op_event_record {
 /* Holds for the samples up to the next one. */
 struct op_context_record {
 	struct op_record header;
-	struct op_task task;
+	struct op_timed_task timed;
 	u64 tid, tgid, program;
 };
 
@@ -93,7 +93,8 @@ struct op_task_key {
 /* All that a context record says of a task, but for its program. */
 struct op_identity {
 	struct op_task_key key;
-	u64 start_ns, inner_tgid;
+	u64 start_ns, inner_tgid, exec_ns;
+	bool in_exec;
 };
 
 /* A mapping that a walk has come to. */

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "kernel/deferred.h"
+#include "kernel/exec.h"
 #include "kernel/files.h"
 #include "kernel/tables.h"
 
@@ -18,15 +19,19 @@ static int __init op_init(void)
 	ret = op_deferred_init();
 	if (ret)
 		return ret;
+	op_exec_init();
 	ret = register_filesystem(&op_fs_type);
-	if (ret)
+	if (ret) {
+		op_exec_exit();
 		op_deferred_exit();
+	}
 	return ret;
 }
 
 static void __exit op_exit(void)
 {
 	unregister_filesystem(&op_fs_type);
+	op_exec_exit();
 	op_deferred_exit();
 }
 

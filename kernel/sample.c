@@ -11,6 +11,7 @@
 #include "kernel/cookie.h"
 #include "kernel/deferred.h"
 #include "kernel/details.h"
+#include "kernel/exec.h"
 #include "kernel/sample.h"
 #include "kernel/session.h"
 #include "kernel/stats.h"
@@ -63,13 +64,15 @@ static __always_inline void read_key(struct op_task_key *key)
 static void identify(struct op_identity *task)
 {
 	read_key(&task->key);
-	task->start_ns = task->inner_tgid = 0;
+	task->start_ns = task->inner_tgid = task->exec_ns = 0;
+	task->in_exec = current->in_execve;
 	/* Once its address space has gone, a task can lose its leader and its pids at any time. */
 	if (program_mm()) {
 		const struct pid *tgid = task_tgid(current);
 
 		task->start_ns = current->group_leader->start_boottime;
 		task->inner_tgid = tgid->numbers[tgid->level].nr;
+		task->exec_ns = op_exec_time();
 	}
 }
 
@@ -91,15 +94,16 @@ static int send_context(struct op_channel *channel, const struct op_identity *ta
 	record = op_channel_reserve(channel, OP_RECORD_CONTEXT, OP_WORDS(sizeof(*record)));
 	if (!record)
 		return -ENOSPC;
-	record->task = (struct op_task){
+	record->timed.task = (struct op_task){
 		.cgroup = key->cgroup,
 		.uid = key->uid,
 		.start_ns = task->start_ns,
 		.exec_count = task->inner_tgid ? key->exec_count : 0,
 		.inner_tgid = task->inner_tgid,
 	};
-	memcpy(record->task.comm, key->comm, sizeof(record->task.comm));
-	record->task.comm[sizeof(record->task.comm) - 1] = '\0';
+	memcpy(record->timed.task.comm, key->comm, sizeof(record->timed.task.comm));
+	record->timed.task.comm[sizeof(record->timed.task.comm) - 1] = '\0';
+	record->timed.exec_ns = task->exec_ns;
 	record->tid = key->pid;
 	record->tgid = key->tgid;
 	record->program = program;
@@ -107,8 +111,8 @@ static int send_context(struct op_channel *channel, const struct op_identity *ta
 
 	channel->task = *key;
 	channel->program = program;
-	/* One that lacks its program serves for this sample only. */
-	channel->context_sent = mm || !key->exe_file;
+	/* One that lacks its program, or the time of that, serves for this sample only. */
+	channel->context_sent = (mm || !key->exe_file) && !task->in_exec;
 	return 0;
 }
 

@@ -97,7 +97,7 @@ static void tell_context(struct batch *batch, const struct op_context_record *co
 	out = op_put_code_with(out, OP_CODE_CONTEXT, context->tid);
 	*out++ = context->program;
 	out = op_put_code_with(out, OP_CODE_TGID, context->tgid);
-	batch->out = op_put_multi(out, OP_SUB_TASK, &context->task, sizeof(context->task), NULL);
+	batch->out = op_put_multi(out, OP_SUB_TASK, &context->timed, sizeof(context->timed), NULL);
 	batch->context_told = true;
 }
 

@@ -42,7 +42,7 @@ enum op_code {
 enum op_sub_code {
 	OP_SUB_TIME = 1,	  /* CLOCK_MONOTONIC of the samples that follow */
 	OP_SUB_EVENT = 2,	  /* struct op_event; but for the timer, op_encoding and a name */
-	OP_SUB_TASK = 3,	  /* struct op_task */
+	OP_SUB_TASK = 3,	  /* struct op_timed_task */
 	OP_SUB_COOKIE = 4,	  /* struct op_cookie, then a path */
 	OP_SUB_BACKTRACE = 5,	  /* OP_TRACE(), then the callers of the next sample */
 	OP_SUB_LOST = 6,	  /* struct op_lost */
@@ -119,6 +119,12 @@ struct op_task {
 	__u64 start_ns; /* of the process, by CLOCK_BOOTTIME */
 	__u64 exec_count;
 	__u64 inner_tgid; /* in its own pid namespace */
+};
+
+/* As the driver sends it. A capture may have only the first part. */
+struct op_timed_task {
+	struct op_task task;
+	__u64 exec_ns; /* when its program began, by CLOCK_MONOTONIC; 0 if unknown */
 };
 
 /* The kind of a cookie says what a program counter under it counts from. */
