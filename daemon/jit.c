@@ -19,6 +19,8 @@
 #define FLUSH_PATIENCE_S 10
 #define EXIT_WAIT_MS 1000
 #define NR_PROGRAMS 4096
+#define TOLD_BITS 14
+#define HASH_FACTOR 0x9e3779b97f4a7c15
 
 struct watch {
 	struct jit_request request; /* the next one */
@@ -54,6 +56,7 @@ struct jit {
 	u64 saved_bytes;
 
 	struct program programs[NR_PROGRAMS]; /* by pid; one that collides takes the place */
+	u64 told[1 << TOLD_BITS]; /* hashes of the granules that followers have been told of */
 };
 
 /* Threads cannot be killed, so they are asked to end. One that is stuck is left behind. */
@@ -83,6 +86,7 @@ static void stop_helper(struct jit *jit)
 	closep(&jit->helper);
 	map_clear(&jit->watches, free);
 	memset(jit->slots, 0, sizeof(jit->slots));
+	memset(jit->told, 0, sizeof(jit->told));
 	jit->nr_followers = 0;
 }
 
@@ -180,10 +184,12 @@ static void send_request(struct jit *jit, struct watch *watch)
 	if (request->first)
 		request->subject.fresh_ns = fresh_time(jit, &request->subject.process);
 	watch->due = send(jit->socket, request, size, MSG_DONTWAIT | MSG_NOSIGNAL) < 0;
-	if (watch->due)
+	if (watch->due) {
 		jit->backlog = true;
-	else
-		request->first = false;
+		return;
+	}
+	request->first = false;
+	request->nr_granules = 0;
 }
 
 static void send_due(struct jit *jit)
@@ -223,7 +229,7 @@ void jit_note_sample(struct jit *jit, const struct task *task, u64 time_ns)
 		return;
 	}
 	program->process = *process;
-	program->exec_ns = task->exec_ns;
+	program->exec_ns = MAX(program->exec_ns, task->exec_ns);
 	program->sampled_ns = MAX(program->sampled_ns, time_ns);
 }
 
@@ -285,14 +291,30 @@ void jit_note_mapping(struct jit *jit, const struct task *task, const char *path
 	watch->due = true;
 }
 
+void jit_note_code(struct jit *jit, const struct task *task, u64 address)
+{
+	const struct process *process = &task->process;
+	u64 granule = address - address % JIT_GRANULE_BYTES;
+	u64 program = (process->start_ns + process->exec_count) * HASH_FACTOR + process->tgid;
+	u64 hash = (program * HASH_FACTOR + granule) * HASH_FACTOR;
+	u64 *told = &jit->told[hash >> (64 - TOLD_BITS)];
+	struct watch *watch;
+
+	if (*told == hash)
+		return;
+	watch = map_get(&jit->watches, process, sizeof(*process));
+	if (!watch || watch->request.nr_granules == JIT_MAX_NEW_GRANULES)
+		return;
+	watch->request.granules[watch->request.nr_granules++] = granule;
+	*told = hash;
+}
+
 /* The time at which it began. */
 static u64 generation_at(const struct watch *watch, u64 time_ns)
 {
-	u64 began_ns;
+	u64 length_ns = watch->answered ? JIT_GENERATION_NS : FIRST_GENERATION_NS;
+	u64 began_ns = watch->answered && !watch->found ? 0 : time_ns - time_ns % length_ns;
 
-	if (watch->answered && !watch->found)
-		return 0;
-	began_ns = time_ns - time_ns % (watch->answered ? JIT_GENERATION_NS : FIRST_GENERATION_NS);
 	for (size_t i = 0; i < MIN(watch->nr_cuts, JIT_MAX_CUTS); i++)
 		if (watch->cuts[i] <= time_ns)
 			began_ns = MAX(began_ns, watch->cuts[i]);

@@ -21,6 +21,9 @@ void jit_note_sample(struct jit *jit, const struct task *task, u64 time_ns);
 /* Optional, for a source that sees mappings: finds the jitdump of a process that is soon gone. */
 void jit_note_mapping(struct jit *jit, const struct task *task, const char *path);
 
+/* To be told of each frame in anonymous memory, so that a change of its code is noticed. */
+void jit_note_code(struct jit *jit, const struct task *task, u64 address);
+
 /*
  * Gives the identity for anonymous code that a task ran, and returns its generation. A report
  * names an address only if it had one name for all of a generation's samples, so how they are

@@ -9,7 +9,7 @@
 
 #define MAX_READ_GIB 4 /* in all, however often it is rewritten */
 #define MAX_SAVED_MIB 256
-#define TAIL_SIZE 1024
+#define MIN_CLOCK_STEP_NS (2 * NSEC_PER_MSEC)
 
 /* The table of used addresses has a byte for each granule, and wraps around. */
 #define GRANULE 16
@@ -34,11 +34,14 @@ struct jit_file {
 	 * is new happened after the previous write, and that came after the look before it.
 	 */
 	u64 looked_ns, written_after_ns;
+	u64 real_ahead; /* of the wall clock, at that look */
 	bool rewritten; /* then it is a snapshot, and lists things in no order of time */
 
 	int part;
 	jit_log log; /* what is yet to be written there */
 	u64 nr_events, saved_bytes;
+	size_t nr_changes; /* of the code, that are in the log */
+	bool lacks_records;
 	int log_error;
 	bool unsynced;
 };
@@ -119,6 +122,7 @@ struct jit_file *jit_file_create(struct jit_work *work, enum jit_format format)
 			.work = work,
 			.fd = -1,
 			.part = -1,
+			.real_ahead = clock_ahead(CLOCK_REALTIME),
 			.reader = { .format = format, .take = take_event, .context = file }
 		};
 	return file;
@@ -128,6 +132,8 @@ void jit_file_destroy(struct jit_file *file)
 {
 	if (!file)
 		return;
+	if (file->fd >= 0 && file->reader.format == JIT_PERF_MAP)
+		jit_leftovers_note(file->work->leftovers, file->fd);
 	closep(&file->fd);
 	closep(&file->part);
 	vec_free(&file->log);
@@ -176,19 +182,44 @@ static int save(struct jit_file *file, struct error *error)
 	return 0;
 }
 
+/* libopagent holds nothing back, so its dump tells of all new code unless it is damaged. */
+static bool is_replacement(const struct jit_file *file, const struct jit_change *change)
+{
+	return file->lacks_records || (change->replaces && file->reader.format != JIT_AGENT_DUMP);
+}
+
+void jit_file_save_changes(struct jit_file *file)
+{
+	const struct jit_code *code = &file->work->code;
+	struct error error;
+
+	if (!file->nr_events || file->abandoned)
+		return;
+	/* Then any change may be that of a record which is missing. */
+	if (file->reader.problem.text[0] && !TAKE_AND_SET(file->lacks_records, true))
+		file->nr_changes = 0;
+	while (!file->log_error && file->nr_changes < code->changes.count) {
+		const struct jit_change *change = &code->changes.items[file->nr_changes++];
+		const struct jit_event event = {
+			.kind = is_replacement(file, change) ? JIT_REPLACE : JIT_PATCH,
+			.start = change->address,
+			.size = JIT_GRANULE_BYTES,
+			.name = "",
+			.earliest_ns = change->earliest_ns,
+			.latest_ns = change->latest_ns,
+		};
+
+		file->nr_events++;
+		file->log_error = jit_log_add(&file->log, &event);
+	}
+	if (save(file, &error))
+		abandon(file, &error);
+}
+
 void jit_file_sync(struct jit_file *file)
 {
 	if (TAKE_AND_SET(file->unsynced, false) && file->part >= 0)
 		fdatasync(file->part);
-}
-
-static struct digest tail_of(const struct jit_file *file)
-{
-	u64 size = MIN(file->reader.offset, TAIL_SIZE);
-	u8 bytes[TAIL_SIZE];
-	ssize_t got = pread(file->fd, bytes, size, file->reader.offset - size);
-
-	return digest_of(bytes, MAX(got, 0));
 }
 
 static void begin_again(struct jit_file *file)
@@ -212,10 +243,11 @@ static u64 set_times(struct jit_file *file, const struct stat *status)
 	const struct jit_target *target = &file->work->target;
 	struct jit_times *times = &file->reader.times;
 	u64 real_ahead = clock_ahead(CLOCK_REALTIME), now = clock_ns(CLOCK_MONOTONIC);
-	u64 real = now + real_ahead;
-	u64 age = real - MIN(real, timespec_ns(status->st_mtim));
-	u64 written_ns = now - MIN(now, age);
+	bool stepped = real_ahead - file->real_ahead + MIN_CLOCK_STEP_NS > 2 * MIN_CLOCK_STEP_NS;
+	/* After a step, the file's time is by either setting of the clock. */
+	u64 written_ns = stepped ? now : jit_written_ns(status);
 
+	times->stepped = stepped;
 	times->began_ns = target->subject->fresh_ns;
 	times->before_ns = MIN(MAX(written_ns + FILE_TICK_NS, file->looked_ns), now);
 	times->read_ns = now;
@@ -231,12 +263,16 @@ static void find_position(struct jit_file *file, const struct stat *status, u64 
 	u64 size = status->st_size;
 	struct digest tail;
 
+	/* Untouched, it stays stale whatever the clock says by now. */
+	if (file->stale && size == reader->offset &&
+	    timespec_ns(status->st_mtim) == timespec_ns(file->status.st_mtim))
+		return;
 	if (!file->nr_events && written_ns < reader->times.began_ns) {
 		file->stale = true;
 		reader->offset = size;
 		return;
 	}
-	tail = tail_of(file);
+	tail = jit_tail_before(file->fd, reader->offset);
 	/* Only a map can be continued by another program than the one that began it. */
 	if ((reader->offset && !digest_equal(&tail, &file->tail)) ||
 	    (file->stale && (size == reader->offset || reader->format != JIT_PERF_MAP)))
@@ -283,7 +319,7 @@ static int catch_up(struct jit_file *file, const struct stat *status, bool last,
 	file->status = *status;
 	offset = reader->offset;
 	ret = read_new(file, last, error);
-	file->tail = tail_of(file);
+	file->tail = jit_tail_before(file->fd, reader->offset);
 	/* A piece of a line shows that the writer had more than it wrote. */
 	if (reader->offset > offset && reader->offset == (u64)status->st_size)
 		file->written_after_ns = file->looked_ns;
@@ -301,13 +337,14 @@ static void restore_log(struct jit_file *file)
 		return;
 	closep(&file->part);
 	file->nr_events = file->saved_bytes = file->read_bytes = 0;
+	file->nr_changes = 0;
 	file->reader.times.after_ns = file->written_after_ns = file->looked_ns = 0;
 	begin_again(file);
 }
 
 void jit_file_read(struct jit_file *file, bool last)
 {
-	u64 now = clock_ns(CLOCK_MONOTONIC);
+	u64 now = clock_ns(CLOCK_MONOTONIC), real_ahead = clock_ahead(CLOCK_REALTIME);
 	struct stat status;
 	struct error error;
 	bool changed;
@@ -324,6 +361,7 @@ void jit_file_read(struct jit_file *file, bool last)
 	if (file->reader.problem.text[0])
 		complain(file, file->path, file->reader.problem.text, "what is sound is used");
 	file->looked_ns = now;
+	file->real_ahead = real_ahead;
 }
 
 /* A server may make its file as root, and then give that up. No user can have put such a one here.
@@ -360,6 +398,21 @@ static int open_trusted(const struct jit_file *file, int found, struct error *er
 	return fd < 0 ? error_errno(error, fd, "cannot open it") : fd;
 }
 
+/* Goes on from where an earlier process left a map, as if it had been followed since. */
+static void skip_leftover(struct jit_file *file)
+{
+	struct jit_leftover leftover;
+
+	if (file->nr_events || file->reader.format != JIT_PERF_MAP ||
+	    !jit_leftovers_find(file->work->leftovers, &file->status, &leftover) ||
+	    leftover.written_ns >= file->reader.times.began_ns ||
+	    leftover.size >= (u64)file->status.st_size)
+		return;
+	file->stale = true;
+	file->reader.offset = leftover.size;
+	file->tail = leftover.tail;
+}
+
 void jit_file_offer(struct jit_file *file, int found, const char *path)
 {
 	AUTO_CLOSE int offered = found;
@@ -382,4 +435,5 @@ void jit_file_offer(struct jit_file *file, int found, const char *path)
 	snprintf(file->path, sizeof(file->path), "%s", path);
 	set_times(file, &file->status);
 	begin_again(file);
+	skip_leftover(file);
 }

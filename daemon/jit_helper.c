@@ -43,6 +43,7 @@ struct helper {
 	struct image_cache *cache;
 	bool trims;
 	atomic_size_t untrimmed_bytes;
+	struct jit_leftovers leftovers;
 };
 
 struct follower {
@@ -53,7 +54,9 @@ struct follower {
 	struct jit_file *files[NR_JIT_FORMATS];
 	char dump_path[PATH_MAX];
 	u64 nr_requests;
-	u64 sync_ns; /* when the logs are due to be synced; 0 if they are */
+	u64 sync_ns;	       /* when the logs are due to be synced; 0 if they are */
+	size_t nr_changes_cut; /* those of the code that a generation has ended for */
+	u64 cut_ns;
 };
 
 static void helper_unref(struct helper *helper)
@@ -61,6 +64,7 @@ static void helper_unref(struct helper *helper)
 	if (atomic_fetch_sub(&helper->references, 1) > 1)
 		return;
 	image_cache_close(helper->cache);
+	map_clear(&helper->leftovers.files, free);
 	closep(&helper->session_fd);
 	shutdown(helper->socket, SHUT_RDWR);
 	closep(&helper->socket);
@@ -103,6 +107,23 @@ static void search(struct follower *follower, bool survey)
 	}
 }
 
+/* Samples from now on are told from those before the change; once a second is enough for that. */
+static void look_at_code(struct follower *follower)
+{
+	struct jit_work *work = &follower->work;
+	u64 now;
+
+	jit_code_look(&work->code);
+	for (size_t i = 0; i < NR_JIT_FORMATS; i++)
+		jit_file_save_changes(follower->files[i]);
+	now = clock_ns(CLOCK_MONOTONIC);
+	if (follower->nr_changes_cut == work->code.changes.count ||
+	    now < follower->cut_ns + JIT_GENERATION_NS || work->reply.nr_cuts == JIT_MAX_CUTS)
+		return;
+	follower->nr_changes_cut = work->code.changes.count;
+	work->reply.cuts[work->reply.nr_cuts++] = follower->cut_ns = now;
+}
+
 static void read_files(struct follower *follower, bool last)
 {
 	struct helper *helper = follower->helper;
@@ -110,6 +131,7 @@ static void read_files(struct follower *follower, bool last)
 
 	for (size_t i = 0; i < NR_JIT_FORMATS; i++)
 		jit_file_read(follower->files[i], last);
+	look_at_code(follower);
 	saved = TAKE_AND_SET(follower->work.saved_bytes, 0);
 	follower->work.reply.saved_bytes += saved;
 	if (saved && !follower->sync_ns)
@@ -141,6 +163,8 @@ static bool take_requests(struct follower *follower, u64 *flush)
 	while ((size = recv(follower->socket, &request, sizeof(request), MSG_DONTWAIT)) > 0) {
 		if (request.dump_path[0])
 			memcpy(follower->dump_path, request.dump_path, sizeof(request.dump_path));
+		for (u32 i = 0; i < request.nr_granules; i++)
+			jit_code_watch(&follower->work.code, request.granules[i]);
 		*flush = request.flush;
 		if (request.last)
 			return false;
@@ -154,6 +178,13 @@ static bool has_dump(const struct follower *follower)
 	       jit_file_is_live(follower->files[JIT_AGENT_DUMP]);
 }
 
+static int patience_ms(const struct follower *follower, int polls)
+{
+	if (polls)
+		return POLL_MS;
+	return follower->sync_ns || follower->work.code.nr_granules ? SYNC_MS : -1;
+}
+
 static void follow(struct follower *follower)
 {
 	struct jit_work *work = &follower->work;
@@ -162,10 +193,7 @@ static void follow(struct follower *follower)
 	u64 flush = 0;
 	int polls = 0;
 
-	while (poll(fds, ARRAY_SIZE(fds),
-		    polls		? POLL_MS
-		    : follower->sync_ns ? SYNC_MS
-					: -1) >= 0) {
+	while (poll(fds, ARRAY_SIZE(fds), patience_ms(follower, polls)) >= 0) {
 		bool asked = fds[0].revents, found = work->reply.found, flushed = false;
 
 		if (!take_requests(follower, &flush) || fds[1].revents || fds[1].fd < 0)
@@ -197,6 +225,7 @@ static void *run_follower(void *argument)
 	bool ready = true;
 
 	jit_target_open(&work->target, &follower->subject);
+	jit_code_open(&work->code, &work->target);
 	for (size_t i = 0; i < NR_JIT_FORMATS; i++) {
 		follower->files[i] = jit_file_create(work, i);
 		ready = ready && follower->files[i];
@@ -205,6 +234,7 @@ static void *run_follower(void *argument)
 		follow(follower);
 	for (size_t i = 0; i < NR_JIT_FORMATS; i++)
 		jit_file_destroy(follower->files[i]);
+	jit_code_close(&work->code);
 	jit_target_close(&work->target);
 	close(follower->socket);
 	work->reply.done = true;
@@ -230,6 +260,7 @@ static int start_follower(struct helper *helper, const struct jit_request *reque
 		follower->socket = pair[1];
 		follower->subject = request->subject;
 		follower->work.cache = helper->cache;
+		follower->work.leftovers = &helper->leftovers;
 		follower->work.socket = helper->socket;
 		follower->work.reply.slot = request->slot;
 		/* Before it runs, or it could find its process gone and miss the jitdump's path. */
@@ -265,6 +296,7 @@ static void *dispatch(void *argument)
 	pthread_attr_t attributes;
 	ssize_t size;
 
+	jit_leftovers_scan(&helper->leftovers);
 	memset(followers, -1, sizeof(followers));
 	pthread_attr_init(&attributes);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
@@ -299,6 +331,7 @@ static struct helper *helper_create(int socket, int session_dirfd, bool trims)
 	if (!helper)
 		return NULL;
 	atomic_init(&helper->references, 1);
+	pthread_mutex_init(&helper->leftovers.lock, NULL);
 	helper->trims = trims;
 	helper->socket = fcntl(socket, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	helper->session_fd = openat(session_dirfd, ".", O_PATH | O_CLOEXEC);

@@ -12,13 +12,17 @@
 #pragma once
 
 #include <limits.h>
+#include <pthread.h>
+#include <sys/stat.h>
 
 #include "daemon/sample.h"
-#include "libsym/jit.h"
+#include "libsym/jit_index.h"
 #include "libutil/clock.h"
+#include "libutil/map.h"
 
 #define JIT_MAX_FOLLOWERS 1024
 #define JIT_MAX_CUTS 32
+#define JIT_MAX_NEW_GRANULES 256
 
 /* By how much a file's time can lag. */
 #define FILE_TICK_NS (10 * NSEC_PER_MSEC)
@@ -47,7 +51,9 @@ struct jit_request {
 	bool last;  /* the program is over */
 	u64 flush;  /* a number for the reply; a new one asks for a full search */
 	struct jit_subject subject;
-	char dump_path[PATH_MAX]; /* a jitdump that it mapped, or "" */
+	u32 nr_granules;
+	u64 granules[JIT_MAX_NEW_GRANULES]; /* of code that was sampled */
+	char dump_path[PATH_MAX];	    /* a jitdump that it mapped, or "" */
 };
 
 struct jit_reply {
@@ -90,11 +96,55 @@ int jit_target_find(const struct jit_target *target, const char *path);
 
 bool jit_is_dump_path(const char *path, u32 pid);
 
+/* jit_code.c: watches the code that was sampled. */
+
+struct jit_code {
+	int memory;	  /* -1 if the process may not be traced */
+	struct map pages; /* of granules, by address */
+	size_t nr_granules;
+	u64 next_look_ns;
+	VEC(struct jit_change) changes; /* all so far */
+};
+
+void jit_code_open(struct jit_code *code, const struct jit_target *target);
+void jit_code_close(struct jit_code *code);
+
+void jit_code_watch(struct jit_code *code, u64 address);
+
+/* Adds to the changes, unless it has looked only just now. */
+void jit_code_look(struct jit_code *code);
+
+/* jit_leftovers.c: maps that other processes have left. Any thread may use them. */
+
+struct jit_leftover {
+	u64 size;
+	struct digest tail;
+	u64 written_ns;
+};
+
+struct jit_leftovers {
+	pthread_mutex_t lock;
+	struct map files;
+};
+
+void jit_leftovers_scan(struct jit_leftovers *leftovers);
+void jit_leftovers_note(struct jit_leftovers *leftovers, int fd);
+bool jit_leftovers_find(struct jit_leftovers *leftovers, const struct stat *status,
+			struct jit_leftover *result);
+
+/* Of the last bytes before @offset, which tells a file that was added to from one written anew. */
+struct digest jit_tail_before(int fd, u64 offset);
+
+/* When a file was last written, by CLOCK_MONOTONIC. */
+u64 jit_written_ns(const struct stat *status);
+
 /* jit_file.c: follows one file. */
 
 /* What the files of one follower share. */
 struct jit_work {
 	struct jit_target target;
+	struct jit_code code;
+	struct jit_leftovers *leftovers;
 	struct image_cache *cache;
 	int socket;
 	struct jit_reply reply; /* the next one */
@@ -116,6 +166,9 @@ bool jit_file_is_live(const struct jit_file *file);
 
 /* Saves what is new. With @last, nothing more will be written. */
 void jit_file_read(struct jit_file *file, bool last);
+
+/* Saves the changes of the code that it has not yet, if it has any names. */
+void jit_file_save_changes(struct jit_file *file);
 
 /* Makes what it has saved survive a power cut. */
 void jit_file_sync(struct jit_file *file);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Writes a process's dump. The layout is that of the original's 64-bit writer at every width, in
- * our own byte order. Nanoseconds go where that has padding.
+ * our own byte order. Nanoseconds go where that has padding. Times are those of the wall clock
+ * as it was set when the dump was opened, so that setting it again shifts none.
  */
 #include "oprofile/opagent.h"
 
@@ -21,6 +22,7 @@
 #define HAS_NANOSECONDS 0x6f6e616e
 #define ALIGNMENT 8
 #define MAX_TAILS 2
+#define NSEC_PER_SEC 1000000000
 
 /* BFD's name for the machine. OProfile does not read it. */
 #if defined(__x86_64__)
@@ -44,6 +46,7 @@ struct header {
 	uint32_t mark;
 	uint64_t seconds;
 	char target[16];
+	uint64_t ahead_ns; /* of CLOCK_MONOTONIC, modulo 2^64 */
 };
 
 struct prefix {
@@ -74,7 +77,7 @@ struct line {
 	uint32_t number;
 } __attribute__((packed));
 
-_Static_assert(sizeof(struct header) == 48 && sizeof(struct load) == 40 &&
+_Static_assert(sizeof(struct header) == 56 && sizeof(struct load) == 40 &&
 		       sizeof(struct unload) == 32 && sizeof(struct lines) == 32,
 	       "the layout must not depend on the machine");
 
@@ -83,6 +86,7 @@ static struct {
 	int fd;
 	pid_t pid;  /* whose it is, or 0; a fork makes it another's */
 	off_t size; /* of the whole records */
+	uint64_t ahead_ns;
 } dump = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static void lock(void)
@@ -159,6 +163,19 @@ static int append(const struct iovec *parts, int count, size_t size)
 	return 0;
 }
 
+static uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static uint64_t steady_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC) + dump.ahead_ns;
+}
+
 static int open_dump(void)
 {
 	struct header header = {
@@ -178,7 +195,8 @@ static int open_dump(void)
 	dump.fd = create_file(pid);
 	if (dump.fd < 0)
 		return dump.fd;
-	header.seconds = time(NULL);
+	header.ahead_ns = dump.ahead_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
+	header.seconds = steady_ns() / NSEC_PER_SEC;
 	ret = append(&(struct iovec){ &header, sizeof(header) }, 1, sizeof(header));
 	if (ret)
 		close(dump.fd);
@@ -205,15 +223,14 @@ static int append_record(const struct record *record)
 				       record->tails[0],
 				       record->tails[1],
 				       { (void *)zeros, padding } };
-	struct timespec now;
+	uint64_t now = steady_ns();
 
 	if (size + padding > INT32_MAX)
 		return -EFBIG;
-	clock_gettime(CLOCK_REALTIME, &now);
 	record->prefix->size = size + padding;
-	record->prefix->seconds = now.tv_sec;
+	record->prefix->seconds = now / NSEC_PER_SEC;
 	if (record->nanoseconds)
-		*record->nanoseconds = now.tv_nsec;
+		*record->nanoseconds = now % NSEC_PER_SEC;
 	return append(parts, sizeof(parts) / sizeof(*parts), size + padding);
 }
 

@@ -15,6 +15,9 @@
 /* Once a process has names, no anonymous image of it has samples across a multiple of this. */
 #define JIT_GENERATION_NS UINT64_C(1000000000)
 
+/* Sampled code is watched for changes in aligned pieces of this size. */
+#define JIT_GRANULE_BYTES 32
+
 /* Where a process has several, the first that knows an address decides. */
 enum jit_format {
 	JIT_PERF_DUMP,
@@ -29,6 +32,8 @@ enum jit_kind {
 	JIT_UNLOAD = 2,	 /* of the code that was last put at @start */
 	JIT_MOVE = 3,	 /* of the code that was last put at @from */
 	JIT_REWRITE = 4, /* the file was begun again */
+	JIT_PATCH = 5,	 /* the recorder saw a granule change, as it may while its function stays */
+	JIT_REPLACE = 6, /* the same, but so that it is likely another function's now */
 };
 
 struct jit_event {
@@ -72,6 +77,7 @@ struct jit_times {
 	u64 read_ns;	     /* certainly before this */
 	u64 monotonic_ahead; /* by how much the writer's clocks are ahead, modulo 2^64 */
 	u64 real_ahead;
+	bool stepped; /* the wall clock was set since the last bytes */
 };
 
 /* Reads one file, as it grows. Set the first four members and zero the rest. */
@@ -88,6 +94,8 @@ struct jit_reader {
 	u64 line;
 	u64 skip; /* what is left of a record, or 1 within a line that is too long */
 	bool big_endian, untimed, nanoseconds;
+	bool steady; /* its times are the writer's CLOCK_MONOTONIC plus @ahead */
+	u64 ahead;
 };
 
 /* Given this many bytes, jit_read() stops short only where the writer has not finished. */

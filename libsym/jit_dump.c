@@ -70,11 +70,15 @@ static void agent_header(struct jit_reader *reader, struct cursor *header)
 	padding = cursor_uint(header, 4);
 	time = cursor_uint(header, 8);
 	reader->nanoseconds = padding == AGENT_NANOSECONDS && time <= UINT32_MAX;
+	cursor_bytes(header, 16); /* the target's name */
+	reader->ahead = cursor_uint(header, 8);
+	reader->steady = reader->nanoseconds && !header->failed;
 }
 
 static void agent_record(const struct jit_reader *reader, u32 id, u64 time, struct cursor *record,
 			 struct jit_event *event)
 {
+	const struct jit_times *times = &reader->times;
 	u64 fraction = 0;
 
 	event->kind = id ? JIT_UNLOAD : JIT_LOAD;
@@ -87,11 +91,16 @@ static void agent_record(const struct jit_reader *reader, u32 id, u64 time, stru
 	} else if (reader->nanoseconds) {
 		fraction = cursor_uint(record, 4);
 	}
-	time = time * NSEC_PER_SEC - reader->times.real_ahead;
-	if (reader->nanoseconds)
-		set_time(reader, event, time + fraction, 0);
+	time *= NSEC_PER_SEC;
+	if (reader->steady)
+		set_time(reader, event, time + fraction - reader->ahead - times->monotonic_ahead,
+			 0);
+	else if (times->stepped) /* nothing says on which side of the step it was written */
+		return;
+	else if (reader->nanoseconds)
+		set_time(reader, event, time + fraction - times->real_ahead, 0);
 	else
-		set_time(reader, event, time, SECOND_SPAN_NS);
+		set_time(reader, event, time - times->real_ahead, SECOND_SPAN_NS);
 }
 
 /* In both, ids 0 and 1 are all that bear on names. */

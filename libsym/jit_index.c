@@ -63,6 +63,11 @@ static int add_event(struct builder *builder, const struct jit_event *event)
 	};
 	int ret = 0;
 
+	if (event->kind == JIT_PATCH || event->kind == JIT_REPLACE)
+		return vec_push(
+			&builder->index->changes,
+			((struct jit_change){ event->start, claim.earliest_ns, claim.latest_ns,
+					      event->kind == JIT_REPLACE }));
 	if (event->kind == JIT_UNLOAD || event->kind == JIT_MOVE)
 		ret = release(builder, event->kind == JIT_MOVE ? event->from : event->start, claim,
 			      &claim.name);
@@ -181,6 +186,14 @@ static int build_tree(struct jit_index *index)
 	return 0;
 }
 
+static int by_address_and_time(const void *a, const void *b)
+{
+	const struct jit_change *left = a, *right = b;
+
+	return COMPARE(left->address, right->address)
+		       ?: COMPARE(left->earliest_ns, right->earliest_ns);
+}
+
 int jit_index_build(struct jit_index *index, struct cursor log, u64 exec_ns)
 {
 	int ret = add_events(index, log, exec_ns);
@@ -188,12 +201,14 @@ int jit_index_build(struct jit_index *index, struct cursor log, u64 exec_ns)
 	if (ret || !index->claims.count)
 		return ret;
 	order_times(index->claims.items, index->claims.count);
+	vec_sort(&index->changes, by_address_and_time);
 	return collect_bounds(index) ?: build_tree(index);
 }
 
 void jit_index_free(struct jit_index *index)
 {
 	vec_free(&index->claims);
+	vec_free(&index->changes);
 	vec_free(&index->bounds);
 	free(TAKE_PTR(index->lists));
 	free(TAKE_PTR(index->entries));
@@ -241,6 +256,30 @@ static struct verdict judge(const struct jit_index *index, size_t leaf, u64 firs
 	return verdict;
 }
 
+/* Whether a change of the code lies between a span and the claim that would name it. */
+static bool separates(const struct jit_change *change, const struct jit_claim *claim, u64 first_ns,
+		      u64 last_ns)
+{
+	if (claim->latest_ns <= change->earliest_ns)
+		return change->replaces && last_ns > change->earliest_ns;
+	/* What was listed after the span may be what the change put there. */
+	return !claim->timed && claim->latest_ns > first_ns && change->latest_ns > first_ns;
+}
+
+static bool has_changed(const struct jit_index *index, u64 address, const struct jit_claim *claim,
+			u64 first_ns, u64 last_ns)
+{
+	const struct jit_change *changes = index->changes.items;
+	u64 granule = address - address % JIT_GRANULE_BYTES;
+	size_t begin = FIRST_WHERE(i, 0, index->changes.count, changes[i].address >= granule);
+
+	for (size_t at = begin; at < index->changes.count && changes[at].address == granule; at++)
+		if (at - begin == MAX_CANDIDATES ||
+		    separates(&changes[at], claim, first_ns, last_ns))
+			return true;
+	return false;
+}
+
 bool jit_index_find(const struct jit_index *index, u64 address, u64 first_ns, u64 last_ns,
 		    const struct jit_claim **claim)
 {
@@ -255,6 +294,8 @@ bool jit_index_find(const struct jit_index *index, u64 address, u64 first_ns, u6
 		if (!next->timed)
 			verdict = judge(index, leaf, first_ns, next->earliest_ns);
 	}
+	if (verdict.code && has_changed(index, address, verdict.code, first_ns, last_ns))
+		verdict.unclear = true;
 	*claim = verdict.unclear ? NULL : verdict.code;
 	return verdict.nr_candidates;
 }

@@ -12,10 +12,18 @@ struct jit_claim {
 	bool timed;
 };
 
+/* Between its two times, the recorder saw the bytes of the granule at @address change. */
+struct jit_change {
+	u64 address;
+	u64 earliest_ns, latest_ns;
+	bool replaces; /* as JIT_REPLACE, else as JIT_PATCH */
+};
+
 /* A zeroed one is empty. */
 struct jit_index {
-	VEC(struct jit_claim) claims; /* in the writer's order; both times ascend */
-	VEC(u64) bounds;	      /* every start and end, ascending */
+	VEC(struct jit_claim) claims;	/* in the writer's order; both times ascend */
+	VEC(struct jit_change) changes; /* by address, then time */
+	VEC(u64) bounds;		/* every start and end, ascending */
 
 	/*
 	 * A segment tree: node bounds.count + I is the range from bound I to the next, and node N

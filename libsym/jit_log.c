@@ -60,7 +60,7 @@ bool jit_log_next(struct cursor *log, struct jit_event *event)
 	event->earliest_ns = cursor_uint(log, 8);
 	event->latest_ns = cursor_uint(log, 8);
 	event->name = cursor_string(log);
-	return !log->failed && event->kind >= JIT_LOAD && event->kind <= JIT_REWRITE;
+	return !log->failed && event->kind >= JIT_LOAD && event->kind <= JIT_REPLACE;
 }
 
 int jit_set_exec(struct image_cache *cache, const struct digest *process, u64 time_ns)

@@ -37,6 +37,19 @@ static void run_compiled(const char *milliseconds)
 	spend(count, strtoul(milliseconds, NULL, 10));
 }
 
+/* The same loop with another register. */
+static void replace_code(const char *argument UNUSED)
+{
+	static const u8 other[] = { 0x53, 0xba, 0, 0, 4, 0, 0xff, 0xca, 0x75, 0xfc, 0x5b, 0xc3 };
+
+	memcpy(code, other, sizeof(other));
+}
+
+static void patch_count(const char *argument UNUSED)
+{
+	((u8 *)code)[4]++;
+}
+
 static void write_map(const char *mode, const char *name)
 {
 	char path[64];
@@ -163,7 +176,8 @@ static const struct {
 	{ "agent:", tell_agent },	  { "old-dump:", write_old_dump },
 	{ "jitdump:", write_jitdump },	  { "sh:", run_shell },
 	{ "exec", go_on_in_new_program }, { "fork", go_on_in_child },
-	{ "thread", go_on_in_thread },
+	{ "thread", go_on_in_thread },	  { "replace", replace_code },
+	{ "patch", patch_count },
 };
 
 static void take_steps(void)

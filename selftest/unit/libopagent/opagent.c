@@ -13,7 +13,7 @@
 #include "libutil/base.h"
 #include "oprofile/opagent.h"
 
-#define HEADER_SIZE 48
+#define HEADER_SIZE 56
 #define LOAD_SIZE 48 /* with a short name and no code */
 #define NR_THREADS 4
 #define NR_LOADS 500
@@ -81,10 +81,10 @@ static bool write_each_kind(void)
 static void records_have_the_originals_layout(void **state UNUSED)
 {
 	static const u32 records[][3] = {
-		{ 48, 0, 56 }, { 104, 3, 64 }, { 168, 1, 32 }, { 200, 2, 16 }
+		{ 56, 0, 56 }, { 112, 3, 64 }, { 176, 1, 32 }, { 208, 2, 16 }
 	};
 
-	assert_int_equal(dump_of(write_each_kind), 216);
+	assert_int_equal(dump_of(write_each_kind), 224);
 	assert_int_equal(u32_at(0), 0x4f74496a);
 	assert_int_equal(u32_at(4), 1);
 	assert_int_equal(u32_at(8), HEADER_SIZE);
@@ -93,13 +93,13 @@ static void records_have_the_originals_layout(void **state UNUSED)
 		assert_int_equal(u32_at(records[i][0] + 4), records[i][2]);
 		assert_in_range(u64_at(records[i][0] + 8), u64_at(24), u64_at(24) + 600);
 	}
-	assert_int_equal(u64_at(48 + 16), 0x1000);
-	assert_int_equal(u32_at(48 + 32), 4);
-	assert_memory_equal(dump + 48 + 40, "name\0code", 9);
-	assert_int_equal(u32_at(104 + 24), 2);
-	assert_int_equal(u64_at(104 + 32 + 17), 0x1002);
-	assert_int_equal(u32_at(104 + 32 + 25), 8);
-	assert_int_equal(u64_at(168 + 16), 0x1000);
+	assert_int_equal(u64_at(56 + 16), 0x1000);
+	assert_int_equal(u32_at(56 + 32), 4);
+	assert_memory_equal(dump + 56 + 40, "name\0code", 9);
+	assert_int_equal(u32_at(112 + 24), 2);
+	assert_int_equal(u64_at(112 + 32 + 17), 0x1002);
+	assert_int_equal(u32_at(112 + 32 + 25), 8);
+	assert_int_equal(u64_at(176 + 16), 0x1000);
 }
 
 static void a_null_handle_is_invalid(void **state UNUSED)

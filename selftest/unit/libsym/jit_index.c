@@ -57,6 +57,36 @@ static void what_the_next_program_wrote_gives_no_names(void **state UNUSED)
 	names_free(&names);
 }
 
+static void change(struct names *names, enum jit_kind kind, u64 address)
+{
+	log_event(&names->log,
+		  &(struct jit_event){ kind, address, JIT_GRANULE_BYTES, 0, "", 50, 60, false });
+}
+
+static void a_name_does_not_reach_across_a_change_of_its_code(void **state UNUSED)
+{
+	struct names names;
+
+	names_begin(&names, JIT_PERF_MAP);
+	list(&names, 0x100, "replaced", 0, 10);
+	list(&names, 0x200, "patched", 0, 10);
+	change(&names, JIT_PATCH, 0x300);
+	change(&names, JIT_PATCH, 0x200);
+	change(&names, JIT_REPLACE, 0x100);
+	list(&names, 0x300, "late", 0, 100);
+	list(&names, 0x320, "next", 0, 100);
+	names_index(&names, UINT64_MAX);
+	assert_string_equal(name_during(&names, 0x108, 0, 50), "replaced");
+	assert_string_equal(name_at(&names, 0x108, 55), "-");
+	assert_string_equal(name_at(&names, 0x108, 200), "-");
+	assert_string_equal(name_during(&names, 0x208, 0, 200), "patched");
+	assert_string_equal(name_at(&names, 0x308, 20), "-");
+	assert_string_equal(name_at(&names, 0x308, 55), "-");
+	assert_string_equal(name_at(&names, 0x308, 60), "late");
+	assert_string_equal(name_at(&names, 0x320, 20), "next");
+	names_free(&names);
+}
+
 enum {
 	NR_STEPS = 60,
 	NR_ADDRESSES = 40
@@ -180,6 +210,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_map_names_a_reused_address_only_where_it_is_certain),
+		cmocka_unit_test(a_name_does_not_reach_across_a_change_of_its_code),
 		cmocka_unit_test(what_the_next_program_wrote_gives_no_names),
 		cmocka_unit_test(a_name_is_given_exactly_when_it_is_the_only_one),
 		cmocka_unit_test(a_million_records_are_looked_up_at_once),

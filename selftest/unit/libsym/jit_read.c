@@ -158,6 +158,33 @@ static void a_time_namespace_is_allowed_for(void **state UNUSED)
 	vec_free(&file.bytes);
 }
 
+static void setting_the_wall_clock_shifts_no_record(void **state UNUSED)
+{
+	for (int ours = 0; ours < 2; ours++) {
+		struct file file = { 0 };
+		struct names names;
+
+		put(&file, 4, 0x4f74496a);
+		put(&file, 4, 1);
+		put(&file, 4, 56);
+		put(&file, 8, 0);
+		put(&file, 4, ours ? 0x6f6e616e : 0);
+		put(&file, 8, EPOCH);
+		put_text(&file, "", 16);
+		put(&file, 8, EPOCH * SECOND);
+		agent_load(&file, 10, 0x1000, 0x20, "old");
+		agent_load(&file, 100, 0x1000, 0x20, "new");
+		names_begin(&names, JIT_AGENT_DUMP);
+		names.reader.times.real_ahead -= 60 * SECOND;
+		names.reader.times.stepped = true;
+		names_read(&names, file.bytes.items, file.bytes.count, true);
+		names_index(&names, UINT64_MAX);
+		assert_string_equal(name_at(&names, 0x1000, 120 * SECOND), ours ? "new" : "-");
+		names_free(&names);
+		vec_free(&file.bytes);
+	}
+}
+
 static struct file sample_agent_dump(bool i386_layout, bool big_endian)
 {
 	struct file file = { .big_endian = big_endian };
@@ -328,6 +355,7 @@ int main(void)
 		cmocka_unit_test(a_jitdump_gives_the_name_of_the_time),
 		cmocka_unit_test(times_of_another_clock_are_not_believed),
 		cmocka_unit_test(times_are_believed_where_the_files_own_lags),
+		cmocka_unit_test(setting_the_wall_clock_shifts_no_record),
 		cmocka_unit_test(a_time_namespace_is_allowed_for),
 		cmocka_unit_test(the_originals_dumps_are_read_from_every_writer),
 		cmocka_unit_test(a_record_is_awaited_until_it_has_a_size),

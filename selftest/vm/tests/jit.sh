@@ -23,15 +23,23 @@ held_by_helper() {
 		grep -Ev '^socket:|^/dev/null$|oprofile_data(/images)?$'
 }
 
+# as_pid PID STEP...: nothing else forks here meanwhile.
+as_pid() {
+	echo $(($1 - 1)) >/proc/sys/kernel/ns_last_pid && shift && generate "$@"
+}
+
+echo 40000000 c leftover >/tmp/perf-20000.map
 check "the daemon starts" opcontrol --session-dir="$scratch/oprofile_data" --no-vmlinux --start
 generate map:live jitdump:live run:200 'sh:opcontrol --dump && opexport --format=folded >early'
 check "a dump has the names of a process that is still running" grep 'live_\[j\]' early
 generate agent:old run:1200 agent:new run:1200
 generate map:before run:200 exec idle:50 new-map:after run:200
+as_pid 20000 'sh:echo 50000000 1 fresh >>/tmp/perf-20000.map' run:200
+generate map:unsampled 'sh:sleep 0.1' exec run:200
 contained run:1000 map:contained
 generate map:planted 'sh:chown 1234 /tmp/perf-$PPID.map' run:200
 check "--stop returns" opcontrol --stop
-check "each program has its own names, and none that another user wrote" \
+check "each program has its own names, and none that another user or program wrote" \
 	names_are after,before,contained,live,new,old
 check "the log says why" grep 'belongs to user 1234' oprofile_data/samples/oprofiled.log
 check "nothing of a dead process is held" equal "$(held_by_helper)" ""
