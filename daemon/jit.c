@@ -2,6 +2,7 @@
 /* The recorder's side of JIT support: which processes are watched, and their generations. */
 #include "daemon/jit.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/pidfd.h>
@@ -10,6 +11,7 @@
 
 #include "daemon/jit_private.h"
 #include "daemon/log.h"
+#include "daemon/passing.h"
 
 /* A generation's length while nothing is known of a process. */
 #define FIRST_GENERATION_NS (10 * NSEC_PER_MSEC)
@@ -47,6 +49,7 @@ struct jit {
 	int session_dirfd;
 	int socket, helper; /* a pidfd; both are -1 while there is no helper */
 	u64 started_ns;
+	u64 cache_generation; /* that the helper knows of */
 
 	struct map watches; /* by struct process */
 	struct watch *slots[JIT_MAX_FOLLOWERS];
@@ -98,7 +101,7 @@ static int spawn_helper(struct jit *jit, int socket)
 		return jit_helper_start_thread(socket, jit->session_dirfd);
 	pid = fork();
 	if (!pid)
-		jit_helper_run(socket, jit->session_dirfd, !jit->host->settings->keep.bytes);
+		jit_helper_run(socket, jit->session_dirfd);
 	jit->helper = pid < 0 ? -1 : pidfd_open(pid, 0);
 	return jit->helper < 0 ? -errno : 0;
 }
@@ -192,8 +195,19 @@ static void send_request(struct jit *jit, struct watch *watch)
 	request->nr_granules = 0;
 }
 
+static void send_session(struct jit *jit)
+{
+	u32 slot = JIT_NEW_SESSION;
+	AUTO_CLOSE int fd = openat(jit->session_dirfd, ".", O_PATH | O_CLOEXEC);
+
+	if (fd >= 0 && !send_with_fd(jit->socket, &(struct iovec){ &slot, sizeof(slot) }, 1, fd))
+		jit->cache_generation = jit->host->cache_generation;
+}
+
 static void send_due(struct jit *jit)
 {
+	if (jit->cache_generation != jit->host->cache_generation)
+		send_session(jit);
 	jit->backlog = false;
 	for (size_t i = 0; jit->nr_followers && !jit->backlog && i < JIT_MAX_FOLLOWERS; i++)
 		if (jit->slots[i] && jit->slots[i]->due)
@@ -335,6 +349,13 @@ u64 jit_identify(struct jit *jit, const struct task *task, u64 time_ns,
 	return generation_at(watch, time_ns);
 }
 
+static void back_up(const struct jit *jit, const struct watch *watch)
+{
+	if (watch->found)
+		backup_hold_process(jit->host->backup, &watch->request.subject.digest,
+				    !watch->done_ns);
+}
+
 void jit_end_round(struct jit *jit)
 {
 	u64 now = clock_ns(CLOCK_MONOTONIC);
@@ -346,8 +367,11 @@ void jit_end_round(struct jit *jit)
 		struct watch *watch = entry->value;
 
 		if (watch->exec_ns != watch->saved_exec_ns && (watch->found || !watch->done_ns) &&
-		    !jit_set_exec(jit->host->cache, &watch->request.subject.digest, watch->exec_ns))
+		    !jit_set_exec(jit->host->cache, &watch->request.subject.digest,
+				  watch->exec_ns)) {
 			watch->saved_exec_ns = watch->exec_ns;
+			back_up(jit, watch);
+		}
 		if (watch->done_ns && now > watch->done_ns + LINGER_NS)
 			free(map_remove(&jit->watches, entry->key, entry->key_size));
 	}
@@ -377,6 +401,7 @@ static void take_reply(struct jit *jit, const struct jit_reply *reply)
 		jit->slots[reply->slot] = NULL;
 		jit->nr_followers--;
 	}
+	back_up(jit, watch);
 }
 
 void jit_collect(struct jit *jit)

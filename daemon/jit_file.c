@@ -11,6 +11,10 @@
 #define MAX_SAVED_MIB 256
 #define MIN_CLOCK_STEP_NS (2 * NSEC_PER_MSEC)
 
+/* How long a removed cache gets to be made again. */
+#define CACHE_WAITS 100
+#define CACHE_WAIT_US 20000
+
 /* The table of used addresses has a byte for each granule, and wraps around. */
 #define GRANULE 16
 #define NR_GRANULES (1U << 20)
@@ -145,16 +149,28 @@ bool jit_file_is_live(const struct jit_file *file)
 	return file->fd >= 0 && !file->stale;
 }
 
+static int create_log(const struct jit_file *file)
+{
+	enum cache_access access = access_for(&(struct found_file){ file->fd, file->status });
+	const struct jit_work *work = file->work;
+
+	for (int waits = 0;; waits++) {
+		int fd = image_cache_open_part(work->cache, &work->target.subject->digest,
+					       jit_log_parts[file->reader.format],
+					       O_WRONLY | O_CREAT | O_APPEND, access);
+
+		if (fd != -ENOENT || waits == CACHE_WAITS)
+			return fd;
+		usleep(CACHE_WAIT_US);
+	}
+}
+
 static int write_log(struct jit_file *file)
 {
-	struct jit_work *work = file->work;
 	struct statvfs disk;
 
 	if (file->part < 0)
-		file->part = image_cache_open_part(
-			work->cache, &work->target.subject->digest,
-			jit_log_parts[file->reader.format], O_WRONLY | O_CREAT | O_APPEND,
-			access_for(&(struct found_file){ file->fd, file->status }));
+		file->part = create_log(file);
 	if (file->part < 0)
 		return file->part;
 	/* Samples cannot be had again, so they get the last of the disk. */
@@ -328,18 +344,11 @@ static int catch_up(struct jit_file *file, const struct stat *status, bool last,
 	return ret;
 }
 
-/* The cache may drop the log of a process that no session refers to. */
-static void restore_log(struct jit_file *file)
+/* The log may have been removed. Until it can be put back, it grows where it is. */
+static void restore_log(const struct jit_file *file)
 {
-	struct stat status;
-
-	if (fstat(file->part, &status) || status.st_nlink)
-		return;
-	closep(&file->part);
-	file->nr_events = file->saved_bytes = file->read_bytes = 0;
-	file->nr_changes = 0;
-	file->reader.times.after_ns = file->written_after_ns = file->looked_ns = 0;
-	begin_again(file);
+	image_cache_keep_part(file->work->cache, &file->work->target.subject->digest,
+			      jit_log_parts[file->reader.format], file->part);
 }
 
 void jit_file_read(struct jit_file *file, bool last)
@@ -349,10 +358,10 @@ void jit_file_read(struct jit_file *file, bool last)
 	struct error error;
 	bool changed;
 
-	if (file->fd < 0 || fstat(file->fd, &status))
-		return;
 	if (file->part >= 0)
 		restore_log(file);
+	if (file->fd < 0 || fstat(file->fd, &status))
+		return;
 	changed = status.st_size != file->status.st_size ||
 		  timespec_ns(status.st_mtim) != timespec_ns(file->status.st_mtim);
 	if ((changed || last || file->reader.offset != (u64)status.st_size) &&

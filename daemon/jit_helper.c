@@ -8,11 +8,11 @@
 #include <sys/socket.h>
 
 #include "daemon/jit_private.h"
+#include "daemon/passing.h"
 #include "daemon/worker_private.h"
 #include "libutil/file.h"
 
 #define STACK_SIZE (512 << 10)
-#define TRIM_EVERY_BYTES (64 << 20)
 #define TELL_EVERY_BYTES (64 << 10)
 
 /* How long the logs may lag behind on the disk. */
@@ -41,8 +41,6 @@ struct helper {
 	atomic_uint references; /* one for each thread */
 	int socket, session_fd;
 	struct image_cache *cache;
-	bool trims;
-	atomic_size_t untrimmed_bytes;
 	struct jit_leftovers leftovers;
 };
 
@@ -126,7 +124,6 @@ static void look_at_code(struct follower *follower)
 
 static void read_files(struct follower *follower, bool last)
 {
-	struct helper *helper = follower->helper;
 	size_t saved;
 
 	for (size_t i = 0; i < NR_JIT_FORMATS; i++)
@@ -136,10 +133,6 @@ static void read_files(struct follower *follower, bool last)
 	follower->work.reply.saved_bytes += saved;
 	if (saved && !follower->sync_ns)
 		follower->sync_ns = clock_ns(CLOCK_MONOTONIC) + SYNC_MS * NSEC_PER_MSEC;
-	if (helper->trims &&
-	    atomic_fetch_add(&helper->untrimmed_bytes, saved) + saved >= TRIM_EVERY_BYTES &&
-	    atomic_exchange(&helper->untrimmed_bytes, 0) >= TRIM_EVERY_BYTES)
-		trim_run(&(struct worker_setup){ helper->session_fd, worker_default_limits });
 }
 
 static void sync_files(struct follower *follower)
@@ -288,6 +281,20 @@ static void refuse(const struct helper *helper, const struct jit_request *reques
 	send(helper->socket, &reply, sizeof(reply), MSG_NOSIGNAL);
 }
 
+/* Returns its size, or 0 at the end. */
+static ssize_t next_request(struct helper *helper, struct jit_request *request)
+{
+	for (;;) {
+		AUTO_CLOSE int fd = -1;
+		ssize_t size = receive_with_fd(helper->socket, request, sizeof(*request), &fd);
+
+		if (size <= 0 || request->slot != JIT_NEW_SESSION)
+			return size;
+		if (fd >= 0 && dup3(fd, helper->session_fd, O_CLOEXEC) >= 0)
+			image_cache_reopen(helper->cache, helper->session_fd, NULL);
+	}
+}
+
 static void *dispatch(void *argument)
 {
 	struct helper *helper = argument;
@@ -301,8 +308,7 @@ static void *dispatch(void *argument)
 	pthread_attr_init(&attributes);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
-	while ((size = TEMP_FAILURE_RETRY(recv(helper->socket, &request, sizeof(request), 0))) >
-	       0) {
+	while ((size = next_request(helper, &request)) > 0) {
 		int *follower = &followers[request.slot];
 
 		if (!request.first) {
@@ -324,7 +330,7 @@ static void *dispatch(void *argument)
 }
 
 /* With new descriptors: above the standard ones, and not sharing the recorder's locks. */
-static struct helper *helper_create(int socket, int session_dirfd, bool trims)
+static struct helper *helper_create(int socket, int session_dirfd)
 {
 	struct helper *helper = calloc(1, sizeof(*helper));
 
@@ -332,7 +338,6 @@ static struct helper *helper_create(int socket, int session_dirfd, bool trims)
 		return NULL;
 	atomic_init(&helper->references, 1);
 	pthread_mutex_init(&helper->leftovers.lock, NULL);
-	helper->trims = trims;
 	helper->socket = fcntl(socket, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	helper->session_fd = openat(session_dirfd, ".", O_PATH | O_CLOEXEC);
 	return helper;
@@ -340,7 +345,7 @@ static struct helper *helper_create(int socket, int session_dirfd, bool trims)
 
 int jit_helper_start_thread(int socket, int session_dirfd)
 {
-	struct helper *helper = helper_create(socket, session_dirfd, true);
+	struct helper *helper = helper_create(socket, session_dirfd);
 	pthread_t thread;
 	int ret;
 
@@ -357,9 +362,9 @@ int jit_helper_start_thread(int socket, int session_dirfd)
 	return ret;
 }
 
-void jit_helper_run(int socket, int session_dirfd, bool trims)
+void jit_helper_run(int socket, int session_dirfd)
 {
-	struct helper *helper = helper_create(socket, session_dirfd, trims);
+	struct helper *helper = helper_create(socket, session_dirfd);
 	struct rlimit files;
 	int null;
 

@@ -44,6 +44,9 @@ struct jit_subject {
 	struct digest digest;
 };
 
+/* In place of a slot: the request only carries a descriptor for the session folder, made anew. */
+#define JIT_NEW_SESSION UINT32_MAX
+
 /* Asks a follower to look at its files. It is sent up to the NUL of @dump_path. */
 struct jit_request {
 	u32 slot;
@@ -69,8 +72,7 @@ struct jit_reply {
 
 /* jit_helper.c */
 
-/* Unless it @trims the image cache, the recorder does. */
-__attribute__((noreturn)) void jit_helper_run(int socket, int session_dirfd, bool trims);
+__attribute__((noreturn)) void jit_helper_run(int socket, int session_dirfd);
 
 /* The caller keeps @socket. Once its peer stops writing, the last thread to end shuts it down. */
 int jit_helper_start_thread(int socket, int session_dirfd);

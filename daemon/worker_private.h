@@ -85,9 +85,6 @@ int save_names_of_copy(struct image_cache *cache, const struct digest *digest, i
 int save_names_of_file(struct image_cache *cache, const struct digest *digest,
 		       const struct found_file *file, enum cache_access access, bool trusted);
 
-/* worker_trim.c */
-void trim_run(const struct worker_setup *setup);
-
 /* worker_process.c */
 void close_all_but(const int *keep, size_t count);
 void unmap_shared_memory(void);

@@ -8,8 +8,6 @@
 
 #include "libsym/jit.h"
 
-#define EXEC_PART "jit-exec"
-
 static const char magic[8] = "OPJIT1\n";
 
 const char *const jit_log_parts[NR_JIT_FORMATS] = {
@@ -67,14 +65,14 @@ int jit_set_exec(struct image_cache *cache, const struct digest *process, u64 ti
 {
 	u64 stored = htole64(time_ns);
 
-	return image_cache_put_part(cache, process, EXEC_PART, &stored, sizeof(stored),
+	return image_cache_put_part(cache, process, CACHE_EXEC_PART, &stored, sizeof(stored),
 				    CACHE_SHARED);
 }
 
 u64 jit_get_exec(const struct image_cache *cache, const struct digest *process)
 {
 	AUTO_CLOSE int fd =
-		image_cache_open_part(cache, process, EXEC_PART, O_RDONLY, CACHE_PRIVATE);
+		image_cache_open_part(cache, process, CACHE_EXEC_PART, O_RDONLY, CACHE_PRIVATE);
 	u64 stored;
 
 	if (fd == -ENOENT)
