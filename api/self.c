@@ -71,7 +71,7 @@ static void end(struct self *self)
 {
 	if (self->thread)
 		self_thread_ask(&self->thread, self->temporary ? SELF_DISCARD : SELF_STOP, NULL);
-	if (TAKE_AND_SET(self->temporary, false))
+	if (TAKE_AND_SET(self->temporary, false) && self->dir)
 		remove_session(self->dir);
 }
 

@@ -2,8 +2,16 @@
 /* Opens and closes samples/current, and goes on in a new one if that is removed or moved. */
 #include <inttypes.h>
 
+#include "daemon/bus_error.h"
 #include "daemon/log.h"
 #include "daemon/pipeline_private.h"
+
+/* A guest leaves the process's signals alone. */
+static void guard(const struct pipeline *pipeline, struct db_writer *writer)
+{
+	if (!pipeline->settings->in_process)
+		bus_error_guard(writer);
+}
 
 int pipeline_open_store(struct pipeline *pipeline, struct error *error)
 {
@@ -29,6 +37,7 @@ int pipeline_open_store(struct pipeline *pipeline, struct error *error)
 		closep(&pipeline->store_fd);
 		return error_errno(error, ret, "cannot write to %s", path);
 	}
+	guard(pipeline, pipeline->writer);
 	pipeline_tally_arrears(pipeline);
 	pipeline_begin_epoch(pipeline);
 	pipeline->sealed = pipeline->tallied;
@@ -45,6 +54,7 @@ int pipeline_close_store(struct pipeline *pipeline, struct error *error)
 	pipeline_sync_images(pipeline);
 	pipeline->tallied = pipeline->totals;
 	ret = db_writer_close(TAKE_PTR(pipeline->writer), error);
+	guard(pipeline, NULL);
 	closep(&pipeline->store_fd);
 	return ret;
 }
@@ -67,20 +77,31 @@ static u64 taken(const struct totals *totals)
 	return totals->stored + totals->filtered + totals_lost(totals);
 }
 
-/* For the samples of the epochs that this recorder had sealed in the store. */
-static void account_for_removed(struct pipeline *pipeline, bool as_lost)
+/* For the samples that were taken between two readings of the totals. */
+static void account_for_removed(struct pipeline *pipeline, struct totals from, struct totals to,
+				bool as_lost)
 {
-	u64 stored = pipeline->sealed.stored - pipeline->tallied.stored;
-	u64 all = taken(&pipeline->sealed) - taken(&pipeline->tallied);
+	u64 stored = to.stored - from.stored, all = taken(&to) - taken(&from);
 
-	pipeline->sealed = pipeline->tallied;
 	if (all)
-		log_line("%" PRIu64 " earlier samples were removed with it", all);
-	if (!all || !as_lost)
+		log_line("%" PRIu64 " samples were removed from samples/" SESSION_CURRENT, all);
+	if (!all || !as_lost || !pipeline->writer)
 		return;
 	db_add_tally(pipeline->writer, DB_LOST_PREFIX "removed", all);
 	pipeline->totals.stored -= stored;
 	pipeline->totals.lost[LOSS_OTHER] += stored;
+}
+
+static int leave_ruined_epoch(struct pipeline *pipeline, struct error *error)
+{
+	struct totals began = pipeline->sealed;
+	int ret;
+
+	log_line("the file of the open epoch was overwritten");
+	pipeline_close_store(pipeline, NULL);
+	ret = pipeline_open_store(pipeline, error);
+	account_for_removed(pipeline, began, pipeline->totals, true);
+	return ret;
 }
 
 /* What was moved keeps its samples. */
@@ -101,6 +122,8 @@ int pipeline_repair_store(struct pipeline *pipeline, bool counts_loss, struct er
 
 	if (store_fd < 0)
 		return store_fd;
+	if (db_writer_is_ruined(pipeline->writer))
+		return leave_ruined_epoch(pipeline, error);
 	if (db_writer_has_file(pipeline->writer))
 		return leave_moved_store(pipeline, error);
 	pipeline_stop_tending(pipeline);
@@ -110,9 +133,10 @@ int pipeline_repair_store(struct pipeline *pipeline, bool counts_loss, struct er
 	closep(&pipeline->store_fd);
 	pipeline->store_fd = TAKE_FD(store_fd);
 	pipeline->retry_ns = 0;
-	log_line("the open epoch was removed from samples/" SESSION_CURRENT
-		 ", and has been written again");
-	if (!ret)
-		account_for_removed(pipeline, counts_loss);
+	log_line("the open epoch had lost its file, and has been written again");
+	if (ret)
+		return 0;
+	account_for_removed(pipeline, pipeline->tallied, pipeline->sealed, counts_loss);
+	pipeline->sealed = pipeline->tallied;
 	return 0;
 }

@@ -47,7 +47,7 @@ int recorder_repair(struct recorder *recorder, struct error *error)
 	}
 	error_describe(
 		&cause, 0,
-		"the session in %s was removed or moved while recording, and cannot be made again, so it lacks these samples: %s",
+		"the session in %s was removed or damaged while recording, and cannot be made again, so it lacks these samples: %s",
 		recorder->session.path, cause.text);
 	if (!TAKE_AND_SET(recorder->repair_failed, true))
 		log_line("%s", cause.text);

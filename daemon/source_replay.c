@@ -3,7 +3,7 @@
 #include "daemon/decoder.h"
 #include "daemon/source.h"
 
-#define ROOM (CAPTURE_MAX_WORDS * sizeof(u64))
+#define ROOM (CAPTURE_MAX_WORDS * sizeof(__u64))
 #define ROUND_BODY_WORDS (sizeof(struct op_round) / sizeof(u64))
 #define ROUND_WORDS (3 + ROUND_BODY_WORDS)
 

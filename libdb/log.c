@@ -177,6 +177,10 @@ int log_append(struct log *log, enum table_tag tag, const void *body, size_t siz
 		return ret;
 	if (end > log->cached)
 		cache_ahead(log, end);
+	header = log_at(log, 0);
+	/* An older copy has been written over the file. */
+	if (le64toh(header->used) != log->used)
+		log->state = LOG_RUINED;
 	record = log_at(log, log->used);
 	*record = (struct record_header){ .tag = tag,
 					  .live_words = live_size / WORD,
@@ -185,9 +189,39 @@ int log_append(struct log *log, enum table_tag tag, const void *body, size_t siz
 	record->check = htole32(record_check(record, log->sequence, log->used));
 	*offset = log->used + sizeof(*record);
 	log->used = end;
-	header = log_at(log, 0);
 	log_publish(&header->used, end);
 	return 0;
+}
+
+static bool is_cut_short(const struct log *log)
+{
+	struct stat status;
+
+	return !fstat(log->fd, &status) && status.st_size < (off_t)log->reserved;
+}
+
+/* A private map of the file keeps its content and needs no blocks. If that fails too, zeros do. */
+bool log_detach(struct log *log, const void *address)
+{
+	bool whole;
+
+	if (!log->map || (uintptr_t)address - (uintptr_t)log->map >= log->reserved)
+		return false;
+	whole = log->state == LOG_MAPPED && !is_cut_short(log);
+	log->state = whole ? LOG_DETACHED : LOG_RUINED;
+	return mmap(log->map, log->reserved, PROT_READ | PROT_WRITE,
+		    MAP_FIXED | MAP_PRIVATE | (whole ? 0 : MAP_ANONYMOUS), whole ? log->fd : -1,
+		    0) != MAP_FAILED;
+}
+
+enum log_state log_check(struct log *log)
+{
+	const struct epoch_header *header = log_at(log, 0);
+
+	if (is_cut_short(log) || le64toh(header->used) != log->used ||
+	    le64toh(header->check) != header_check(header))
+		log->state = LOG_RUINED;
+	return log->state;
 }
 
 /* The watermark reaches the disk some time after what it vouches for, which is soon enough. */

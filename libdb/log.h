@@ -9,6 +9,12 @@
 /* A multiple of every page size, so that no page of the map is partly without blocks. */
 #define LOG_LEAST_STEP (64U << 10)
 
+enum log_state {
+	LOG_MAPPED,
+	LOG_DETACHED, /* the map has all the records, but changes no longer reach the file */
+	LOG_RUINED,   /* somebody has cut or overwritten the file, and so the map */
+};
+
 struct log {
 	int fd;
 	u8 *map; /* moves when the log grows */
@@ -16,7 +22,8 @@ struct log {
 	u32 cached; /* see cache_ahead() */
 	u64 sequence;
 	int sync_error;
-	char draft_name[48]; /* until it is placed */
+	volatile enum log_state state; /* a signal handler may change it */
+	char draft_name[48];	       /* until it is placed */
 };
 
 /*
@@ -36,6 +43,12 @@ void log_close(struct log *log);
 /* Publishes a record and yields the offset of its body. On failure the log is as it was. */
 int log_append(struct log *log, enum table_tag tag, const void *body, size_t size, size_t live_size,
 	       u32 *offset);
+
+/* As db_writer_detach(). */
+bool log_detach(struct log *log, const void *address);
+
+/* Looks whether somebody has ruined it. */
+enum log_state log_check(struct log *log);
 
 int log_sync(struct log *log);
 

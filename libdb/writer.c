@@ -12,7 +12,7 @@
 #include "libdb/record.h"
 #include "libutil/file.h"
 
-static int draft_log(int dirfd, const struct log *log, struct file_draft *draft)
+static int draft_log(int dirfd, struct log *log, struct file_draft *draft)
 {
 	CLEANUP(db_epoch_freep) struct db_epoch *epoch = calloc(1, sizeof(*epoch));
 	const struct epoch_header *header = log_at(log, 0);
@@ -20,6 +20,8 @@ static int draft_log(int dirfd, const struct log *log, struct file_draft *draft)
 
 	if (!epoch)
 		return -ENOMEM;
+	if (log_check(log) == LOG_RUINED)
+		return -EBADMSG;
 	/* Somebody has put another file in its place. */
 	if (!is_named(log->fd, dirfd, name.text) &&
 	    !faccessat(dirfd, name.text, F_OK, AT_SYMLINK_NOFOLLOW))
@@ -112,42 +114,60 @@ int db_writer_open(struct db_writer **result, int dirfd, const char *path, struc
 	return db_writer_open_after(result, dirfd, path, 0, error);
 }
 
-bool db_writer_has_file(const struct db_writer *writer)
+bool db_writer_detach(struct db_writer *writer, const void *address)
 {
-	const struct log *log = &writer->epoch.log;
-
-	return is_named(log->fd, writer->dirfd, epoch_name(log->sequence, EPOCH_SUFFIX).text);
+	return log_detach(&writer->epoch.log, address);
 }
 
-/* In a copy of the store that took its place, the open epoch would count twice. */
-static void remove_stale_copy(int dirfd, const struct log *log)
+bool db_writer_is_ruined(struct db_writer *writer)
+{
+	return log_check(&writer->epoch.log) == LOG_RUINED;
+}
+
+static bool has_its_name(const struct log *log, int dirfd)
+{
+	return is_named(log->fd, dirfd, epoch_name(log->sequence, EPOCH_SUFFIX).text);
+}
+
+bool db_writer_has_file(struct db_writer *writer)
+{
+	struct log *log = &writer->epoch.log;
+
+	return log_check(log) == LOG_MAPPED && has_its_name(log, writer->dirfd);
+}
+
+/* It is the file that the log was detached from, or is in a copy that took the store's place. */
+static bool has_stale_copy(int dirfd, const struct log *log)
 {
 	CLEANUP(epoch_file_close) struct epoch_file file = { .fd = -1 };
 	const struct epoch_header *header = log_at(log, 0);
 
-	if (!epoch_file_open(&file, dirfd, log->sequence, NULL) &&
-	    le32toh(file.header.form) == FORM_OPEN && file.header.first_ns == header->first_ns)
-		unlinkat(dirfd, epoch_name(log->sequence, EPOCH_SUFFIX).text, 0);
+	if (has_its_name(log, dirfd))
+		return true;
+	return !epoch_file_open(&file, dirfd, log->sequence, NULL) &&
+	       le32toh(file.header.form) == FORM_OPEN && file.header.first_ns == header->first_ns;
 }
 
-/* Returns whether the folder has earlier epochs, or an error. */
+/* Returns whether the folder still has what the store had before that epoch, or an error. */
 static int copy_open_epoch(struct log *log, int dirfd)
 {
+	bool stale = has_stale_copy(dirfd, log);
+	u64 last = log->sequence;
 	struct log copy;
-	u64 last;
-	int ret;
+	int ret = stale ? 0 : take_over(dirfd, &last);
 
-	remove_stale_copy(dirfd, log);
-	ret = take_over(dirfd, &last);
 	if (!ret)
 		ret = log_draft(&copy, dirfd, MAX(last + 1, log->sequence));
 	if (ret)
 		return ret;
 	ret = log_copy(&copy, log);
-	if (ret)
+	if (ret) {
 		log_discard(&copy, dirfd);
-	else
-		ret = log_place(&copy, dirfd);
+		return ret;
+	}
+	if (stale)
+		unlinkat(dirfd, epoch_name(log->sequence, EPOCH_SUFFIX).text, 0);
+	ret = log_place(&copy, dirfd);
 	if (ret)
 		return ret;
 	log_close(log);
@@ -264,9 +284,19 @@ u64 db_writer_sealed_bytes(const struct db_writer *writer)
 	return writer->sealed_bytes;
 }
 
+/* Unless it now holds something of somebody else's. */
+static void remove_ruin(const struct log *log, int dirfd)
+{
+	u64 head = 0;
+
+	if (has_its_name(log, dirfd) && pread(log->fd, &head, sizeof(head), 0) >= 0 &&
+	    (!head || db_epoch_origin(dirfd, log->sequence) == DB_OURS))
+		unlinkat(dirfd, epoch_name(log->sequence, EPOCH_SUFFIX).text, 0);
+}
+
 static int seal_last(struct db_writer *writer, struct error *error)
 {
-	const struct log *log = &writer->epoch.log;
+	struct log *log = &writer->epoch.log;
 	struct file_draft draft = { .fd = -1 };
 	int ret = draft_log(writer->dirfd, log, &draft);
 
@@ -284,7 +314,10 @@ int db_writer_close(struct db_writer *writer, struct error *error)
 		return 0;
 	ret = db_writer_end_seal(writer, error);
 	sealer_close(&writer->sealer);
-	ret = seal_last(writer, error) ?: ret;
+	if (db_writer_is_ruined(writer))
+		remove_ruin(&writer->epoch.log, writer->dirfd);
+	else
+		ret = seal_last(writer, error) ?: ret;
 	writer_free(writer);
 	return ret;
 }

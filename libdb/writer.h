@@ -29,12 +29,22 @@ int db_writer_open(struct db_writer **result, int dirfd, const char *path, struc
 int db_writer_open_after(struct db_writer **result, int dirfd, const char *path, u64 after,
 			 struct error *error);
 
-/* Whether the open epoch's file is still in the writer's folder, wherever that is now. */
-bool db_writer_has_file(const struct db_writer *writer);
+/*
+ * For a handler of SIGBUS, which a file gives that is cut short, or is copied on write on a full
+ * disk. If @address is in the open epoch, parts that from its file so that the writer can go on.
+ */
+bool db_writer_detach(struct db_writer *writer, const void *address);
+
+/* Whether somebody has written over the open epoch. Its samples are lost: close the writer. */
+bool db_writer_is_ruined(struct db_writer *writer);
+
+/* Whether the open epoch is still a sound file in the writer's folder, wherever that is now. */
+bool db_writer_has_file(struct db_writer *writer);
 
 /*
- * If it is not: writes the open epoch again, in the folder @dirfd, and goes on there with the same
- * ids. Returns whether that folder has earlier epochs. After a failure the writer is as it was.
+ * If it is not, nor ruined: writes the open epoch again, in the folder @dirfd, and goes on there
+ * with the same ids. Returns whether that folder has the earlier epochs. After a failure the writer
+ * is as it was.
  */
 int db_writer_restore(struct db_writer *writer, int dirfd, struct error *error);
 

@@ -3,13 +3,18 @@
 #include "libutil/sudo.h"
 
 #include <endian.h>
+#include <linux/posix_acl.h>
 #include <sys/xattr.h>
 
-/* After the C library's, whose definitions they would repeat. */
-#include <linux/posix_acl.h>
-#include <linux/posix_acl_xattr.h>
-
 #include "libutil/text.h"
+
+#define ACL_VERSION 2
+
+/* As Linux has it in an extended attribute, little-endian. */
+struct acl_entry {
+	u16 tag, rights;
+	u32 id;
+};
 
 /* 0 if there is none. */
 static u32 id_from(const char *variable)
@@ -52,17 +57,17 @@ void sudo_give_in(int dirfd, int fd)
 		sudo_give(fd);
 }
 
-static struct posix_acl_xattr_entry acl_entry(u16 tag, mode_t rights, u32 id)
+static struct acl_entry acl_entry(u16 tag, mode_t rights, u32 id)
 {
-	return (struct posix_acl_xattr_entry){ htole16(tag), htole16(rights), htole32(id) };
+	return (struct acl_entry){ htole16(tag), htole16(rights), htole32(id) };
 }
 
 void sudo_show_in(int dirfd, int fd)
 {
 	struct {
-		struct posix_acl_xattr_header header;
-		struct posix_acl_xattr_entry entries[5];
-	} list = { .header.a_version = htole32(POSIX_ACL_XATTR_VERSION) };
+		u32 version;
+		struct acl_entry entries[5];
+	} list = { .version = htole32(ACL_VERSION) };
 	struct stat status;
 
 	if (!is_callers(dirfd) || fstat(fd, &status))

@@ -168,7 +168,7 @@ try_lock() {
 		case $owner in
 		*[!0-9.]* | *.*.* | .* | *.) continue ;;
 		esac
-		[ ! -s "$other" ] && [ ! -L "$other" ] || continue
+		if [ -s "$other" ] || [ -L "$other" ]; then continue; fi
 		if is_alive "$owner"; then
 			rival=${owner%.*}
 			[ "$rival" -gt $$ ] || { rm -f "$flag" && break; }

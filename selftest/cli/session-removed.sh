@@ -53,7 +53,17 @@ profile 'await "work; opdb check --session-dir=data | grep \"[1-9] sealed\""; rm
 check "the samples of sealed epochs that were removed count as lost" between "$(total lost.removed)" 1 1000000
 check "in the summary too" equal "$(total stored), $(total lost)" "$stored, $lost"
 
-check "if it cannot be made again, operf fails and says so" refuses 'was removed or moved while recording' \
+outlives() {
+	profile "epoch=\$(echo data/samples/current/*.epoch); $1; work; work" &&
+		equal "$(total stored), $(total lost)" "$stored, $lost" && between "$(total lost.removed)" 1 1000000 &&
+		opdb check --session-dir=data
+}
+
+check "an open epoch that is cut short counts as lost, and recording goes on" outlives ': >$epoch'
+check "so does one that an older copy is written over" \
+	outlives 'cp $epoch old; await "work; [ \$(od -An -tu8 -j40 -N8 old) != \$(od -An -tu8 -j40 -N8 $epoch) ]"; cp old $epoch'
+
+check "if it cannot be made again, operf fails and says so" refuses 'was removed or damaged while recording' \
 	profile 'until rm -rf data && echo mine >data; do :; done; work'
 check "and spares what is in its place" equal "$(cat data)" mine
 

@@ -141,7 +141,9 @@ static void an_image_counts_as_used_when_it_enters_an_epoch(void **state UNUSED)
 	frame.image = host_vdso(host, false);
 	fd = image_cache_open_part(host->cache, &frame.image->db.identity.digest, NULL, O_RDONLY,
 				   CACHE_PRIVATE);
-	assert_int_equal(futimens(fd, (struct timespec[2]){ 0 }), 0);
+	assert_int_equal(fstat(fd, &status), 0);
+	status.st_mtim.tv_sec = 0;
+	assert_int_equal(futimens(fd, (struct timespec[2]){ status.st_atim, status.st_mtim }), 0);
 	pipeline_add(recorder.pipeline, &(struct sample){ .task = &task,
 							  .counter = &counter,
 							  .frames = &frame,

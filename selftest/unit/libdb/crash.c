@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#include "libdb/open_epoch.h"
+
 #define NR_SAMPLES 20000
 #define EPOCH_SAMPLES 1000 /* enough to make the log grow */
 #define SECTOR 512
@@ -212,6 +214,43 @@ static void a_listing_outlives_sealing_and_renaming(void **state)
 	assert_int_equal(model_of_reader(reader).weight, 0);
 }
 
+static void a_removed_epoch_is_written_again_with_the_same_ids(void **state)
+{
+	struct store *store = *state;
+	struct db_writer *writer = store_open(store);
+	struct workload ids;
+
+	assert_ok(workload_begin(writer, &ids));
+	for (u64 number = 0; number < 3000; number++) {
+		if (number == 2000) {
+			store_empty(store);
+			assert_false(db_writer_has_file(writer));
+			/* So that it needs another sequence. */
+			store_write(store, 1, "mine", 4);
+			assert_ok(db_writer_restore(writer, store->dirfd, NULL));
+			assert_ok(unlinkat(store->dirfd, "0000000001.epoch", 0));
+		}
+		assert_ok(workload_add(writer, &ids, number));
+	}
+	assert_models_equal(model_of_store(store), prefixes[3000]);
+}
+
+/* The handler's part, as on a full disk that copies on write. */
+static void a_bus_error_loses_no_sample(void **state)
+{
+	struct store *store = *state;
+	struct db_writer *writer = store_open(store);
+
+	workload_run(writer, 0, 1000);
+	assert_false(db_writer_detach(writer, store));
+	assert_true(db_writer_detach(writer, writer->epoch.log.map + 100));
+	workload_run(writer, 1000, 3000);
+	assert_models_equal(model_of_store(store), prefixes[1000]);
+	assert_false(db_writer_has_file(writer) || db_writer_is_ruined(writer));
+	assert_int_equal(db_writer_restore(writer, store->dirfd, NULL), 1);
+	assert_models_equal(model_of_store(store), prefixes[3000]);
+}
+
 /* @set_full takes all free space away, or gives it back. */
 static void survives_a_full_disk(struct store *store, void (*set_full)(struct store *, bool))
 {
@@ -296,6 +335,8 @@ int main(void)
 		store_test(a_power_cut_keeps_all_that_was_synced),
 		store_test(a_second_writer_is_refused),
 		store_test(a_listing_outlives_sealing_and_renaming),
+		store_test(a_removed_epoch_is_written_again_with_the_same_ids),
+		store_test(a_bus_error_loses_no_sample),
 		store_test(survives_a_limit_on_file_size),
 		store_test(survives_a_full_file_system),
 	};
