@@ -11,6 +11,8 @@
 cat >steps <<'EOF'
 work() { i=0; while [ $i -lt 3000 ]; do i=$((i + 1)); done; }
 await() { until eval "$1" >/dev/null 2>&1; do sleep 0.02; done; }
+# A file may be saved while rm is at work.
+remove() { until rm -rf "$@" 2>/dev/null; do :; done; }
 is_stored() { opdb check --session-dir=data | grep '^stored [1-9]'; }
 EOF
 
@@ -33,11 +35,11 @@ keeps_all() {
 
 for part in data data/samples data/samples/current 'data/samples/current/*'; do
 	check "with $part removed, it is made again, and no sample is lost" \
-		keeps_all "rm -r $part; await is_stored; work"
+		keeps_all "remove $part; await is_stored; work"
 done
-check "the same if that is the command's last act" keeps_all 'rm -r data'
+check "the same if that is the command's last act" keeps_all 'remove data'
 check "a copy in the folder's place counts no sample twice" \
-	keeps_all 'cp -a data moved; rm -r data; mv moved data; work'
+	keeps_all 'cp -a data moved; remove data; mv moved data; work'
 
 divides() {
 	profile "mv $1 moved; await is_stored; work" &&
@@ -49,7 +51,7 @@ check "a store that is moved keeps its samples, and a new one gets the rest" div
 check "and so does a session folder" divides data moved/samples/current
 check "which is left with no lock" test ! -e moved/lock
 
-profile 'await "work; opdb check --session-dir=data | grep \"[1-9] sealed\""; rm -r data' --epoch-seconds=1 >/dev/null
+profile 'await "work; opdb check --session-dir=data | grep \"[1-9] sealed\""; remove data' --epoch-seconds=1 >/dev/null
 check "the samples of sealed epochs that were removed count as lost" between "$(total lost.removed)" 1 1000000
 check "in the summary too" equal "$(total stored), $(total lost)" "$stored, $lost"
 
@@ -64,7 +66,7 @@ check "so does one that an older copy is written over" \
 	outlives 'cp $epoch old; await "work; [ \$(od -An -tu8 -j40 -N8 old) != \$(od -An -tu8 -j40 -N8 $epoch) ]"; cp old $epoch'
 
 check "if it cannot be made again, operf fails and says so" refuses 'was removed or damaged while recording' \
-	profile 'until rm -rf data && echo mine >data; do :; done; work'
+	profile 'until remove data && echo mine >data; do :; done; work'
 check "and spares what is in its place" equal "$(cat data)" mine
 
 rm data && mkdir project
