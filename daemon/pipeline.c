@@ -3,7 +3,7 @@
 #include <poll.h>
 
 #include "daemon/log.h"
-#include "daemon/pipeline_private.h"
+#include "daemon/pipeline_upkeep.h"
 #include "libutil/clock.h"
 
 /* Sealing is put off for the disk, and for the worker, since a sealed image stays as it is. */
@@ -285,6 +285,8 @@ int pipeline_sync(struct pipeline *pipeline, struct error *error)
 
 	pipeline_sync_images(pipeline);
 	ret = pipeline->writer ? db_writer_sync(pipeline->writer, error) : 0;
+	if (!ret && !dropped)
+		ret = pipeline_check_cache(pipeline, error);
 	if (ret || !dropped)
 		return ret;
 	return error_set(
