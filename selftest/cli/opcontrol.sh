@@ -70,6 +70,10 @@ test_settings() {
 			"CPU buffer size: 64")"
 	holds "one change keeps the rest" gives "Call-graph depth: 8" --no-vmlinux
 	holds "--separate replaces the old choice" gives "Separate options: thread" --separate=thread
+	holds "a second --separate in one call adds to the first" gives "Separate options: thread cpu" \
+		--separate=thread --separate=cpu
+	holds "a second --image in one call adds to the first" gives "Image filter: $scratch/one,$scratch/two" \
+		--image=one --image=two
 	holds "--image=all clears the filter" gives "Image filter: none" --image=all
 	holds "there is a way back to kallsyms" gives "vmlinux file: kallsyms" --vmlinux=kallsyms
 	holds "--event=default is saved in full" gives "Event 0: TIMER:1003009:0:1:1" -e=default
