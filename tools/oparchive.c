@@ -82,8 +82,9 @@ static void must_copy(const struct session *session, const char *name)
 }
 
 /* The losses, and the files that tell which recorder and machine wrote the session. */
-static void copy_surroundings(const struct session *session)
+static void copy_surroundings(const struct session *session, const struct sym_search *search)
 {
+	const char *release = legacy_release(session->legacy, search);
 	size_t prefix = strlen(session->path) + 1;
 	char path[2 * PATH_MAX];
 	FTS *tree;
@@ -91,6 +92,9 @@ static void copy_surroundings(const struct session *session)
 	copy_file(session, "../../abi", "abi");
 	copy_file(session, "../operf.log", "samples/operf.log");
 	copy_file(session, "../oprofiled.log", "samples/oprofiled.log");
+	/* The images that show it may be among those that are left out. */
+	if (release && !list_files)
+		folder_put(release, strlen(release), 0, SAMPLES "/" LEGACY_RELEASE);
 	snprintf(path, sizeof(path), "%s/stats", session->path);
 	tree = or_die(fts_open((char *[]){ path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL));
 	for (const FTSENT *entry; (entry = fts_read(tree));)
@@ -119,7 +123,7 @@ static void add_original(const struct session *session, size_t index, struct db_
 	const char *path = legacy_path(session->legacy, index);
 
 	if (!path)
-		copy_surroundings(session);
+		copy_surroundings(session, search);
 	if (!path || !query.tap->selected.count)
 		return;
 	must_copy(session, path);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "liboprofile/intern.h"
+#include "liboprofile/selection.h"
 #include "libutil/file.h"
 #include "tools/format.h"
 #include "tools/gmon.h"
@@ -69,7 +70,7 @@ static const struct profile_image *choose_image(const struct profile *profile)
 	return program ?: sampled;
 }
 
-/* gprof would give stubs and nameless code to the function before them. */
+/* gprof would give stubs and nameless code to the function before, and merged ones to any one. */
 static bool address_of(const struct conversion *conversion, const struct profile_symbol *symbol,
 		       u64 vma, u64 *address)
 {
@@ -77,7 +78,7 @@ static bool address_of(const struct conversion *conversion, const struct profile
 	const char *suffix = strrchr(symbol->name, '@');
 
 	return symbol->image == conversion->image && symbol->contents &&
-	       !(suffix && !strcmp(suffix, "@plt")) &&
+	       !(suffix && !strcmp(suffix, "@plt")) && !profile_symbol_merged(symbol) &&
 	       sym_image_address(symbol->contents, offset, address);
 }
 
@@ -165,12 +166,13 @@ static int convert(struct conversion *conversion, const char *path)
 	if (!conversion->gmon.samples.count && !conversion->left_out)
 		die("no function reaches the threshold of %g%%", conversion->threshold);
 	if (!conversion->gmon.samples.count)
-		die("no sample of %s is in a function of a linked ELF file, which gprof needs",
+		die("no sample of %s is in a function of a linked ELF file, which gprof needs; merged functions do not count",
 		    name);
 	if (conversion->left_out)
-		complain("left out %" PRIu64 " of the %" PRIu64
-			 " samples of %s: they are in stubs or nameless code",
-			 conversion->left_out, conversion->total, name);
+		complain(
+			"left out %" PRIu64 " of the %" PRIu64
+			" samples of %s: they are in stubs or nameless code, or in merged functions",
+			conversion->left_out, conversion->total, name);
 	out = open_output(path);
 	scale = gmon_write(&conversion->gmon, out);
 	if (scale > 1)
