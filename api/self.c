@@ -12,6 +12,7 @@
 #include "libsym/cache.h"
 
 #define TEMPORARY_PREFIX "oprofile-self."
+#define TEMPORARY_BYTES (1 << 30)
 
 /* exit() may be called by a signal handler, in a thread that holds the lock. */
 #define EXIT_PATIENCE_S 5
@@ -138,7 +139,10 @@ static int start(struct self *self, const char *events, bool stacks, struct erro
 				error, EBUSY,
 				"this process is profiling itself already; call oprofile_stop() first");
 	ret = self->dir ? 0 : make_temporary(self, error);
-	ret = ret ?: self_thread_start(&self->thread, self->dir, events, stacks, error);
+	if (!ret)
+		ret = self_thread_start(&self->thread, self->dir,
+					self->temporary ? TEMPORARY_BYTES : 0, events, stacks,
+					error);
 	if (ret)
 		end(self);
 	else

@@ -143,8 +143,8 @@ static int spawn(struct self_thread *thread)
 	return -ret;
 }
 
-int self_thread_start(struct self_thread **result, const char *dir, const char *events, bool stacks,
-		      struct error *error)
+int self_thread_start(struct self_thread **result, const char *dir, u64 max_bytes,
+		      const char *events, bool stacks, struct error *error)
 {
 	CLEANUP(thread_freep) struct self_thread *thread = calloc(1, sizeof(*thread));
 	int ret;
@@ -159,6 +159,7 @@ int self_thread_start(struct self_thread **result, const char *dir, const char *
 		.epoch_ns = DEFAULT_EPOCH_SECONDS * NSEC_PER_SEC,
 		.epochs_grow = true,
 		.epoch_bytes = DEFAULT_EPOCH_BYTES,
+		.keep.bytes = max_bytes,
 		.in_process = true,
 	};
 	thread->request.pid = getpid();

@@ -6,9 +6,9 @@
 
 struct self_thread;
 
-/* Returns once it is sampling. @dir must outlive it. */
-int self_thread_start(struct self_thread **result, const char *dir, const char *events, bool stacks,
-		      struct error *error);
+/* Returns once it is sampling. @dir must outlive it, and is kept within @max_bytes unless 0. */
+int self_thread_start(struct self_thread **result, const char *dir, u64 max_bytes,
+		      const char *events, bool stacks, struct error *error);
 
 /* A request that stops the recording also ends and frees the thread, and clears @thread. */
 int self_thread_ask(struct self_thread **thread, enum self_request request, struct error *error);
