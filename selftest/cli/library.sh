@@ -65,6 +65,7 @@ check "stacks have callers and lines, and outlive their session" behaves stacks_
 check "it pauses, and selects by task and time" behaves pauses_and_selects
 check "threads that start during a pause or a resume follow it" nursery
 check "a named folder stays, for opreport" prints ' wanted$' opreport --session-dir=kept --symbols
+check "a folder that is removed meanwhile is made again" behaves outlives_its_folder
 check "forked children are not sampled, and disturb nothing" behaves survives_forks
 check "exit() cleans up, even beside a thread that reads" behaves exits
 check "too few descriptors is named as the cause, and leaks none" behaves runs_out_of_descriptors

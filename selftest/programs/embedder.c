@@ -214,6 +214,18 @@ static void pauses_and_selects(void)
 	oprofile_close(session);
 }
 
+static void outlives_its_folder(void)
+{
+	start(NULL);
+	spend(wanted, 20);
+	/* NOLINTNEXTLINE(cert-env33-c) */
+	EXPECT(!oprofile_flush(session) &&
+	       !system("until rm -rf \"${TMPDIR:?}\"/oprofile-self.*; do :; done 2>&-"));
+	spend(unwanted, 20);
+	EXPECT(!oprofile_flush(session) && count(oprofile_read, "unwanted") > 20);
+	oprofile_close(session);
+}
+
 static void in_child(bool closes)
 {
 	spend(unwanted, 20);
@@ -384,6 +396,7 @@ int main(int argc, char **argv)
 		CASE(increments_add_up),
 		CASE(stacks_have_lines),
 		CASE(pauses_and_selects),
+		CASE(outlives_its_folder),
 		CASE(survives_forks),
 		CASE(exits),
 		CASE(is_killed),
