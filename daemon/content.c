@@ -126,6 +126,16 @@ bool content_had_writer(const struct content *content)
 	return news.writes || news.closes;
 }
 
+bool content_is_quiet(const struct content *content)
+{
+	struct watch_counts news;
+
+	if (!content->watch)
+		return false;
+	news = news_of(content);
+	return content->watch->owner && !news.writes && !news.closes && !news.metadata;
+}
+
 void content_free(struct content *content)
 {
 	watch_unref(TAKE_PTR(content->watch));

@@ -37,6 +37,9 @@ enum content_change content_look(struct content *content, struct watches *watche
 /* Whether a writer has been at the file since the last look. */
 bool content_had_writer(const struct content *content);
 
+/* Whether the file is watched, and has had no event since the last look. */
+bool content_is_quiet(const struct content *content);
+
 void content_free(struct content *content);
 
 /* What an image is to stand for. */

@@ -10,6 +10,9 @@
 #define NR_VERSIONS 4	   /* older ones serve only samples that have waited */
 #define MAX_RETRIES 4
 
+/* For so long a quiet watch is taken at its word. It misses only a writer that is still at work. */
+#define TRUST_NS (100 * NSEC_PER_MSEC)
+
 /* A span of time in which a file had one content. */
 struct version {
 	u64 from_ns, until_ns;
@@ -21,6 +24,7 @@ struct version {
 struct history {
 	struct content content;
 	struct version versions[NR_VERSIONS]; /* the latest first; it ends with the last look */
+	u64 opened_ns;			      /* the last look that went beyond the watch */
 	u64 written_ns;			      /* the last write that was noticed, or 0 */
 	struct image *unknown;		      /* for the samples between versions, or NULL */
 };
@@ -32,8 +36,8 @@ struct search {
 	struct mapped_file *file;
 	const struct task *task;
 	u64 time_ns;
-	bool looked;
-	int fd; /* once it has looked: for the file, or -1 */
+	bool opened;
+	int fd; /* once it has been opened: for the file, or -1 */
 };
 
 static void free_history(void *pointer)
@@ -151,14 +155,15 @@ static void look_at_program(struct search *search)
 }
 
 /* Brings the latest version up to the present. */
-static void look(struct search *search)
+static void look_closely(struct search *search)
 {
 	struct history *history = search->history;
 	u64 before = perf_now();
 	enum content_change change;
 
-	if (TAKE_AND_SET(search->looked, true))
+	if (TAKE_AND_SET(search->opened, true))
 		return;
+	history->opened_ns = before;
 	search->fd = mapped_file_open(search->file, search->task->tid);
 	if (search->fd < 0 && is_worth_following(search))
 		follow(search);
@@ -168,6 +173,18 @@ static void look(struct search *search)
 	else if (was_found(history))
 		history->versions[0].until_ns = MAX(history->versions[0].until_ns, before);
 	look_at_program(search);
+}
+
+/* The same, as cheaply as may be. */
+static void look(struct search *search)
+{
+	struct history *history = search->history;
+	u64 now = perf_now();
+
+	if (now < history->opened_ns + TRUST_NS && content_is_quiet(&history->content))
+		history->versions[0].until_ns = now;
+	else
+		look_closely(search);
 }
 
 void files_note_mapping(struct files *files, struct mapped_file *file, const struct task *task)
@@ -327,11 +344,11 @@ static void search_versions(struct search *search)
 	struct version *version;
 	bool identified;
 
-	if (!file->is_program && time_ns > search->history->versions[0].until_ns)
+	if ((file->is_program ? file->mapped_ns : time_ns) > search->history->versions[0].until_ns)
 		look(search);
 	version = choose_version(search);
 	if ((!version && file->is_program) || needs_job(search, version)) {
-		look(search);
+		look_closely(search);
 		version = choose_version(search);
 	}
 	if (needs_job(search, version)) {

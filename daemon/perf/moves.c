@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Compares a space with /proc. Code that is moved over other code makes the total smaller, and that
- * is cheap to ask for. The list of mappings is read when the total is off, or there is time to
- * spare.
+ * Compares a space with /proc, by ever dearer questions. Code that is moved over other code makes
+ * the address space smaller, and the total of its code too. The list of mappings is read when both
+ * are off, and now and then for moves that change neither.
  */
 #include "daemon/perf/moves.h"
 
-#include <signal.h>
+#include <fcntl.h>
 
 #include "daemon/perf/clocks.h"
 #include "daemon/perf/copies.h"
@@ -16,13 +16,17 @@
 #define BUDGET_SPAN_NS (10 * NSEC_PER_SEC)
 
 /* What they are charged. Measuring would charge them for being preempted. */
-#define TOTAL_COST_NS 20000
-#define LIST_COST_NS 100000
+#define SIZE_COST_NS 5000
+#define TOTAL_COST_NS 40000
+#define LIST_COST_NS 200000
 #define LINE_COST_NS 1000
 #define TIMEOUT_COST_NS (2 * NSEC_PER_MSEC)
 
 /* For how long a space that found no budget goes unchecked. */
 #define SKIP_NS (100 * NSEC_PER_MSEC)
+
+/* The most that is spent on lists that nothing called for is this part of the budget. */
+#define SPARE_FRACTION 8
 
 struct check {
 	const struct buffers *buffers;
@@ -154,35 +158,91 @@ static void compare(const struct check *check, const struct proc_maps *maps, boo
 	}
 }
 
-static void check_mappings(struct moves *moves, struct check *check)
+static void close_kept(struct kept_file *kept)
+{
+	if (TAKE_AND_SET(kept->pid, 0))
+		closep(&kept->fd);
+}
+
+void moves_free(struct moves *moves)
+{
+	for (size_t i = 0; i < MOVES_KEPT_FILES; i++)
+		close_kept(&moves->kept[i]);
+}
+
+/* The size of the whole address space, or 0. This is the cheapest question that /proc takes. */
+static u64 count_pages(struct moves *moves, u32 pid)
+{
+	struct kept_file *kept = &moves->kept[pid % MOVES_KEPT_FILES];
+	char path[32], text[32] = "";
+
+	if (kept->pid != pid) {
+		close_kept(kept);
+		snprintf(path, sizeof(path), "/proc/%u/statm", pid);
+		*kept = (struct kept_file){ pid, open(path, O_RDONLY | O_CLOEXEC) };
+	}
+	if (pread(kept->fd, text, sizeof(text) - 1, 0) <= 0)
+		close_kept(kept);
+	return strtoull(text, NULL, 10);
+}
+
+static bool has_same_size(struct moves *moves, const struct check *check)
+{
+	u64 pages = count_pages(moves, check->pid);
+
+	charge(moves, check->time_ns, SIZE_COST_NS);
+	return TAKE_AND_SET(check->space->pages, pages) == pages && pages;
+}
+
+/* A thread that has gone leaves the check to the main one. */
+static u64 read_total(struct moves *moves, struct check *check)
+{
+	u64 total = proc_code_bytes(check->pid, check->tid);
+
+	charge(moves, check->time_ns, TOTAL_COST_NS);
+	if (total || check->tid == check->pid)
+		return total;
+	check->tid = check->pid;
+	return proc_code_bytes(check->pid, check->tid);
+}
+
+static void read_list(struct moves *moves, struct check *check, u64 total)
 {
 	CLEANUP(proc_maps_free) struct proc_maps maps = { 0 };
 	struct space *space = check->space;
+	int ret = proc_read_maps(check->tid, &maps);
+	u64 cost_ns =
+		ret == -ETIMEDOUT ? TIMEOUT_COST_NS : LIST_COST_NS + maps.lines * LINE_COST_NS;
+
+	check->time_ns = perf_now();
+	charge(moves, check->time_ns, cost_ns);
+	moves->spare_ns = check->time_ns + cost_ns * BUDGET_RATIO * SPARE_FRACTION;
+	if (ret == -ETIMEDOUT) {
+		space->pages = 0;
+		return;
+	}
+	if (!ret)
+		compare(check, &maps, total < space->code_bytes);
+	space->code_bytes = total;
+}
+
+static void check_mappings(struct moves *moves, struct check *check)
+{
+	struct space *space = check->space;
 	u64 now = perf_now(), total;
-	bool spare = moves->paid_ns <= now && space->checked_ns;
-	int ret;
+	/* Most processes are never checked a second time. */
+	bool again = space->checked_ns, spare = again && now >= moves->spare_ns;
 
 	if (moves->paid_ns > now + BUDGET_SPAN_NS) {
 		space->checked_ns = now + SKIP_NS;
 		return;
 	}
 	space->checked_ns = check->time_ns = now;
-	charge(moves, now, TOTAL_COST_NS);
-	total = proc_code_bytes(check->pid, check->tid);
-	/* A thread that has gone leaves the check to one of the others. */
-	if (!total && !kill((pid_t)check->pid, 0))
-		total = proc_code_bytes(check->pid, check->tid = check->pid);
-	if (!total || (total == space->code_bytes && !spare))
+	if (again && has_same_size(moves, check) && !spare)
 		return;
-	ret = proc_read_maps(check->tid, &maps);
-	charge(moves, now,
-	       ret == -ETIMEDOUT ? TIMEOUT_COST_NS : LIST_COST_NS + maps.lines * LINE_COST_NS);
-	if (ret == -ETIMEDOUT)
-		return;
-	check->time_ns = perf_now();
-	if (!ret)
-		compare(check, &maps, total < space->code_bytes);
-	space->code_bytes = total;
+	total = read_total(moves, check);
+	if (total && (total != space->code_bytes || spare))
+		read_list(moves, check, total);
 }
 
 /* Where the pages cannot be read, a copy is believed only of the program's own text. */

@@ -9,10 +9,19 @@
 #include "daemon/perf/buffers.h"
 #include "daemon/perf/space.h"
 
+#define MOVES_KEPT_FILES 8
+
 /* A zeroed one is ready. */
 struct moves {
-	u64 paid_ns; /* the time by which the checks so far will be within their budget */
+	u64 paid_ns;  /* the time by which the checks so far will be within their budget */
+	u64 spare_ns; /* when a list may next be read without cause */
+	struct kept_file {
+		u32 pid; /* 0 if there is none */
+		int fd;	 /* its /proc/PID/statm */
+	} kept[MOVES_KEPT_FILES];
 };
+
+void moves_free(struct moves *moves);
 
 void moves_check_slowly(struct moves *moves, const struct buffers *buffers, struct space *space,
 			const struct perf_record *sample);

@@ -51,7 +51,7 @@ void space_forget(struct space *space)
 	maps_clear(&space->maps);
 	maps_clear(&space->old_maps);
 	space->text_start = space->text_end = 0;
-	space->code_bytes = space->checked_ns = 0;
+	space->code_bytes = space->pages = space->checked_ns = 0;
 	space->loading = space->has_copies = false;
 }
 
@@ -136,6 +136,7 @@ void space_map(struct space *space, const struct announced_mapping *announced, u
 	const struct mapping mapping = space_describe(announced, time_ns);
 
 	space->code_bytes += mapping.end - mapping.start;
+	space->pages = 0;
 	/* A check that ran ahead of the stream has not covered this one. */
 	if (time_ns < space->checked_ns)
 		space->checked_ns = 0;

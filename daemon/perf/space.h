@@ -15,7 +15,8 @@ struct space {
 	u32 uncounted;		     /* mappings that were announced since @maps was counted */
 
 	/* For moves.c. */
-	u64 code_bytes;	 /* what proc_code_bytes() gives, unless code has gone */
+	u64 code_bytes; /* what proc_code_bytes() gives, unless code has gone */
+	u64 pages; /* all that was mapped at the last check; 0 if unknown, or announced since */
 	u64 checked_ns;	 /* samples up to this time need no further check */
 	bool has_copies; /* some mapping may be COPY_ASSUMED */
 
