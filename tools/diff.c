@@ -252,6 +252,22 @@ static bool name_regressions(void)
 	return regressed;
 }
 
+/* In percent of the later run: how much more of it is known only by its program. */
+static double newly_unplaced(void)
+{
+	const struct changes *changes = &diff.changes;
+
+	vec_for_each(item, &changes->functions) {
+		const struct change *change = *item;
+
+		if (change->verdict == VERDICT_MOVED &&
+		    !strcmp(change->match->image, DB_NOT_SAMPLED))
+			return 100 * (change->costs[1] - change->costs[0]) /
+			       changes->total.costs[1];
+	}
+	return 0;
+}
+
 /* Dies if what is missing from a run could hide a regression. */
 static void require_certainty(void)
 {
@@ -267,6 +283,9 @@ static void require_certainty(void)
 			die(CANNOT_TELL "up to %.1f%% of %s is missing, since %s; record it anew",
 			    percent, changes->runs[side].profile->path, missing->cause);
 	}
+	if (newly_unplaced() > most)
+		die(CANNOT_TELL "%.1f%% more of %s was not sampled; record both runs as root",
+		    newly_unplaced(), changes->runs[1].profile->path);
 	vec_for_each(change, &diff.shown)
 		if (is_past_tolerance(change->least_as_seen))
 			die(CANNOT_TELL "%s costs more, unless that was missing from %s, where %s",

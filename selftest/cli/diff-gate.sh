@@ -101,8 +101,9 @@ check "also in a differential profile" refuses 'sampled only user space' \
 check "two runs of an ordinary user compare" gives 0 'kernel, not sampled' user again
 check "more time in the kernel fails" gives 2 '^worse.*kernel, not sampled' system kernel
 check "more time that was not sampled fails" gives 2 '^worse.* \[not sampled' user threads
-check "time that only escaped sampling changes nothing" gives 0 '^moved.* \[not sampled' user escaped
-check "a selection that hides that time is no pass" gives 1 'cannot tell' user escaped -i leaf
+check "time that only escaped sampling is neither a regression nor a pass" \
+	gives 1 'cannot tell.*16\.0% more of .* not sampled' user escaped
+check "a selection that hides that time is no pass" gives 1 'cannot tell' user again -i leaf
 check "a baseline without unseen time compares with a run that has little" gives 0 leaf old quiet
 check "one that has much is neither a pass nor a regression" gives 1 'did not measure' old user
 check "a differential profile leaves in doubt what losses could explain" \
@@ -132,6 +133,9 @@ build inlined -DINLINE=always_inline
 build plain -g0
 build plain-inlined -g0 -DINLINE=always_inline
 strip -o stripped one
+printf 'volatile int v; void leaf(void) { v = 2; } void twin(void) { v = 2; }' |
+	gcc -x c - -O1 -g -static -nostdlib -ffunction-sections -fuse-ld=gold -Wl,--icf=all,-e,leaf \
+		-Wl,-Ttext-segment=0x10000 -o folded
 run one one leaf=3000 middle=300 outer=20
 run renamed renamed twig=3000 middle=300 outer=20
 run slower renamed twig=4500 middle=300 outer=20
@@ -145,6 +149,7 @@ run plain-partly plain-inlined leaf=1500 outer=1520 middle=300
 run split renamed twig=1500 spare=1500 middle=300 outer=20
 run library renamed middle=300 outer=20 'file l /opt/libleaf.so renamed' "sample 3000 flat l+$(offset_of renamed twig)"
 run stripped stripped "sample 3320 flat p+$(offset_of one leaf)"
+run folded folded leaf=3320
 run nameless one 'gone g /opt/one' 'sample 3320 flat g+0x1000'
 check "a renamed function is found by its code" gives 0 ' \+0\.0% .* twig \(was leaf\)' one renamed
 check "it fails if it is slower too" gives 2 'regression: twig' one slower
@@ -158,6 +163,7 @@ check "but a function does not excuse one that it is not inlined into" \
 	refuses 'regression: middle' opreport --fail-on-regression=10 --diff=one session:swapped
 check "a split function is no regression" gives 0 '^moved.*spare' one split
 check "nor is a stripped program" gives 0 '^moved.*no symbol' one stripped
+check "nor a function that is merged with its twin" gives 0 'leaf \| twin|twin \| leaf' one folded
 check "nor one whose file is gone" gives 0 '^moved.*no symbol' one nameless
 check "nor a function that went into a library" gives 0 'twig' one library
 check "JSON tells a moved row from a marked one" prints '"outer",.*"verdict":null,"moved":true' \
