@@ -67,7 +67,7 @@ static int by_time(const void *first, const void *second, void *reverse)
 static struct slice *slices_of(const struct layout *layout, const struct profile_event *event)
 {
 	const struct profile *profile = layout->profile;
-	struct slice *slices = or_die(calloc(profile->epochs.count, sizeof(*slices)));
+	struct slice *slices = or_die(calloc(profile->epochs.count + 1, sizeof(*slices)));
 	bool reverse = layout->shape->reverse;
 	struct map sums = { 0 };
 
