@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "liboprofile/intern.h"
+#include "liboprofile/selection.h"
 #include "libutil/command.h"
 #include "libutil/sort.h"
 #include "tools/annotate/annotate.h"
@@ -29,6 +30,7 @@ struct tally {
 	VEC(const struct profile_image *) unplaced; /* images with samples that have no line */
 	struct map seen_images;
 	u64 *unplaced_counts;
+	const struct profile_symbol *merged; /* the first that has no lines for that reason */
 };
 
 #define push_or_die(vec, item) (vec_push(vec, item) ? die("out of memory") : (void)0)
@@ -73,6 +75,8 @@ static void add_address(struct tally *tally, const struct table_row *address)
 		return;
 	if (!place->file) {
 		add_unplaced(tally, address);
+		if (!tally->merged && profile_symbol_merged(place->symbol))
+			tally->merged = place->symbol;
 		return;
 	}
 	line = add_line(tally, open_source(annotation, place->file, place->symbol), place->line);
@@ -263,6 +267,10 @@ static void warn_of_unplaced(const struct tally *tally)
 	fclose(out);
 	complain("%" PRIu64 " of %" PRIu64 " samples have no source line, in %s", count, total,
 		 names);
+	if (tally->merged)
+		complain(
+			"merged functions, such as '%s', share their code and so have no lines of their own; try --assembly",
+			tally->merged->name);
 }
 
 bool list_sources(struct annotation *annotation)
