@@ -8,7 +8,9 @@
 #include "libsym/image.h"
 #include "libutil/vec.h"
 
-#define SKELETON_MAX_EXTENTS 65536
+#define SKELETON_MAX_EXTENTS (1U << 20)
+#define SKELETON_MAX_THUNK 16 /* the code of a function is kept up to this size */
+#define SKELETON_MAX_DWARF (16U << 20)
 #define SKELETON_MAX_BYTES (512U << 20) /* of all extents together */
 
 struct skeleton_extent {

@@ -2,7 +2,8 @@
 /* Which stretches of a file its names come from. */
 #include <fnmatch.h>
 
-#include "libsym/elf_file.h"
+#include "libsym/cfi.h"
+#include "libsym/elf_symbols.h"
 #include "libsym/skeleton.h"
 #include "libsym/symbol_list.h"
 
@@ -60,6 +61,65 @@ static int add_contents(skeleton_plan *plan, const struct elf_file *file)
 	return ret;
 }
 
+static bool describes_functions(const struct elf_section *section)
+{
+	return !fnmatch(".?(z)debug_!(loc*|mac*|frame|*pub*|names|gdb*)", section->name,
+			FNM_EXTMATCH);
+}
+
+/* DWARF tells which functions were merged. It is of use only as a whole. */
+static int add_dwarf(skeleton_plan *plan, const struct elf_file *file)
+{
+	u64 bytes = 0;
+	int ret = 0;
+
+	vec_for_each(section, &file->sections)
+		if (describes_functions(section))
+			bytes += MIN(section->header.sh_size, file->content.size);
+	vec_for_each(section, &file->sections)
+		if (!ret && bytes <= SKELETON_MAX_DWARF && describes_functions(section))
+			ret = add(plan, file, section->header.sh_offset, section->header.sh_size);
+	return ret;
+}
+
+struct thunk_search {
+	skeleton_plan *plan;
+	const struct elf_file *file;
+};
+
+static int add_if_thunk(const struct thunk_search *search, u64 start, u64 size)
+{
+	const u8 *file = search->file->content.data;
+	struct cursor code = elf_bytes_at(search->file, start);
+
+	if (size > SKELETON_MAX_THUNK || code.failed)
+		return 0;
+	return add(search->plan, search->file, (const u8 *)code.data - file, size);
+}
+
+static int add_frame_if_thunk(void *search, const struct cfi_frame *frame)
+{
+	return add_if_thunk(search, frame->start, frame->size);
+}
+
+/* A merged function may have become a jump. Without symbols, frames show where one could be. */
+static int add_thunks(skeleton_plan *plan, const struct elf_file *file)
+{
+	struct thunk_search search = { plan, file };
+	sym_table symbols = { 0 };
+	bool partial = true;
+	int ret = 0;
+
+	elf_symbols_read(file, &symbols, NULL, &partial);
+	vec_for_each(symbol, &symbols)
+		if (!ret)
+			ret = add_if_thunk(&search, symbol->start, symbol->size);
+	vec_free(&symbols);
+	if (!ret && partial)
+		cfi_for_each(file, add_frame_if_thunk, &search);
+	return ret;
+}
+
 int skeleton_choose(skeleton_plan *plan, struct blob *content)
 {
 	AUTO_BLOB struct blob taken = blob_take(content);
@@ -72,5 +132,9 @@ int skeleton_choose(skeleton_plan *plan, struct blob *content)
 	if (ret)
 		return ret == -ENOMEM ? ret : -ENOEXEC;
 	ret = add_headers(plan, &file);
-	return ret ?: add_contents(plan, &file);
+	if (!ret)
+		ret = add_contents(plan, &file);
+	if (!ret)
+		ret = add_dwarf(plan, &file);
+	return ret ?: add_thunks(plan, &file);
 }
