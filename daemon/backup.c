@@ -191,6 +191,12 @@ static void keep_origin(struct held *held, const struct worker_job *job)
 	free(TAKE_AND_SET(held->origin, origin));
 }
 
+static void note_unsaved(struct backup *backup)
+{
+	backup->has_unsaved = true;
+	backup->scant_room = image_cache_room(backup->cache);
+}
+
 void backup_hold_symbols(struct backup *backup, const struct digest *digest)
 {
 	struct held *held = intern(backup, digest);
@@ -200,6 +206,8 @@ void backup_hold_symbols(struct backup *backup, const struct digest *digest)
 	keep_origin(held, &(struct worker_job){ .path = "kallsyms", .kernel_symbols = true });
 	held->removals = backup->removals;
 	hold_content(backup, held);
+	if (!held->files.count)
+		note_unsaved(backup);
 }
 
 void backup_hold_file(struct backup *backup, const struct worker_job *job,
@@ -220,6 +228,7 @@ void backup_hold_file(struct backup *backup, const struct worker_job *job,
 		backup_note_removal(backup);
 	} else {
 		backup->may_fetch |= removals < backup->removals;
+		note_unsaved(backup);
 	}
 }
 
@@ -317,7 +326,8 @@ void backup_note_loss(struct backup *backup, const struct digest *digest)
 {
 	struct held *held = find(backup, digest);
 
-	if (!held)
+	/* Else it was never saved, and the log has said so. */
+	if (!held || !backup->removals)
 		return;
 	let_all_go(backup, held);
 	held->lost = true;

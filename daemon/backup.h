@@ -48,7 +48,7 @@ int backup_restore(const struct backup *backup);
 /* After that: holds the new files, and gives up on those that did not come back. */
 void backup_settle(struct backup *backup);
 
-/* Passes to @fetch the jobs that could save again what we cannot. */
+/* Passes to @fetch the jobs that could save what was removed and is not held, or found no room. */
 typedef void backup_fetch_fn(void *context, const struct digest *digest, struct worker_job job);
 void backup_fetch(struct backup *backup, backup_fetch_fn *fetch, void *context);
 

@@ -34,6 +34,8 @@ struct backup {
 	u64 removals;
 	u64 stamp;	  /* the folder's, when the last round of checks began */
 	size_t unchecked; /* in that round */
+	bool has_unsaved; /* that had a job, and so may get another ... */
+	u64 scant_room;	  /* ... once there is much more room than this */
 	bool has_missing;
 	bool may_fetch; /* some job may have become due */
 };

@@ -10,6 +10,9 @@
 
 #define MAX_RESTORES 3
 
+/* Less is not worth another try at what found the disk full. */
+#define LEAST_ROOM (256 << 10)
+
 u64 backup_removals(const struct backup *backup)
 {
 	return backup->removals;
@@ -168,15 +171,27 @@ void backup_settle(struct backup *backup)
 	}
 }
 
+static bool has_gained_room(struct backup *backup)
+{
+	u64 room = backup->has_unsaved ? image_cache_room(backup->cache) : 0;
+
+	if (room / 2 <= backup->scant_room || room < LEAST_ROOM)
+		return false;
+	backup->has_unsaved = false;
+	return true;
+}
+
 void backup_fetch(struct backup *backup, backup_fetch_fn *fetch, void *context)
 {
+	bool all = has_gained_room(backup);
 	struct held *held;
 
-	if (!TAKE_AND_SET(backup->may_fetch, false))
+	if (!TAKE_AND_SET(backup->may_fetch, false) && !all)
 		return;
 	TAILQ_FOREACH(held, &backup->all, link)
 	{
-		if (held->files.count || !held->origin || held->removals >= backup->removals)
+		if (held->files.count || !held->origin ||
+		    (!all && held->removals >= backup->removals))
 			continue;
 		held->removals = backup->removals;
 		held->attempts++;

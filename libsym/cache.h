@@ -34,6 +34,9 @@ int image_cache_reopen(struct image_cache *cache, int session_dirfd, struct erro
 /* A number that changes when a file enters or leaves the folder, unless within one clock tick. */
 u64 image_cache_stamp(const struct image_cache *cache);
 
+/* The most that one more file may take. */
+u64 image_cache_room(const struct image_cache *cache);
+
 /* Saves an image that is in memory, such as the vdso. Sets @digest even if saving fails. */
 int image_cache_put(struct image_cache *cache, const void *data, size_t size,
 		    struct digest *digest);

@@ -45,14 +45,26 @@ static int create_nameless(int dirfd)
 	return openat(dirfd, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, DRAFT_MODE);
 }
 
+/* Samples cannot be had again, so they get the last of the disk. */
+static u64 room_in(int dirfd)
+{
+	struct statvfs disk;
+
+	if (fstatvfs(dirfd, &disk) || !disk.f_blocks)
+		return UINT64_MAX;
+	return (u64)disk.f_bavail * disk.f_frsize / 2;
+}
+
+u64 image_cache_room(const struct image_cache *cache)
+{
+	return room_in(cache->dirfd);
+}
+
 int cache_draft_begin(struct cache_draft *draft, int dirfd, u64 size)
 {
 	struct cache_name name = new_draft_name();
-	struct statvfs disk;
 
-	/* Samples cannot be had again, so they get the last of the disk. */
-	if (!fstatvfs(dirfd, &disk) && disk.f_blocks &&
-	    size > (u64)disk.f_bavail * disk.f_frsize / 2)
+	if (size > room_in(dirfd))
 		return -ENOSPC;
 	*draft = (struct cache_draft){ .dirfd = dirfd, .fd = create_nameless(dirfd) };
 	if (draft->fd < 0) {

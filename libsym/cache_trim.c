@@ -136,7 +136,7 @@ static int survey(struct prune *prune)
 	map_for_each(entry, &prune->items) {
 		struct cache_item *item = entry->value;
 
-		if (vec_push(&prune->order, item))
+		if (vec_push(&prune->order, item)) /* NOLINT(bugprone-sizeof-expression) */
 			return -ENOMEM;
 		appraise(prune, item);
 		prune->asked->bytes += item->bytes;
