@@ -7,7 +7,7 @@
 #include "daemon/pipeline_upkeep.h"
 
 /* By how much a file's time can lag. */
-#define FILE_TIME_NS (2 * NSEC_PER_SEC)
+#define FILE_TIME_NS (3 * NSEC_PER_SEC)
 
 /* Without samples there are no rounds, which are what ends an epoch. */
 #define IDLE_NS (10 * NSEC_PER_SEC)

@@ -51,7 +51,7 @@ bool cache_made(int dirfd, int fd, const struct cache_entry *entry);
 /* The same, but an image with a stamp is taken on trust. Not enough to remove or replace it. */
 bool cache_recognises(int dirfd, int fd, const struct cache_entry *entry);
 
-/* Gives an image the present second as its time, with a fraction that any write would undo. */
+/* Gives an image the last second as its time, with a fraction that any write would undo. */
 void cache_stamp(int fd, const struct digest *digest);
 bool cache_has_stamp(const struct stat *status, const struct digest *digest);
 

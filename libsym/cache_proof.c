@@ -174,7 +174,7 @@ static void stamp_at(int fd, const struct digest *digest, time_t second)
 
 void cache_stamp(int fd, const struct digest *digest)
 {
-	stamp_at(fd, digest, time(NULL));
+	stamp_at(fd, digest, time(NULL) - 1);
 }
 
 bool cache_has_stamp(const struct stat *status, const struct digest *digest)
