@@ -129,6 +129,8 @@ static int store_frames(struct pipeline *pipeline, const struct sample *sample)
 		} while (frame < end && frame->image == image);
 		if (image == pipeline->host.kernel.elsewhere)
 			out = first + 1;
+		for (; image->db.kind == DB_IMAGE_ANON && first < out; first++)
+			jit_note_code(pipeline->jit, sample->task, first->offset);
 	}
 	return (int)(out - pipeline->frames);
 }

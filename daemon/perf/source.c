@@ -414,6 +414,7 @@ static void close_source(struct source *source)
 		free(held->copy);
 	vec_free(&perf->held);
 	tasks_free(&perf->tasks);
+	moves_free(&perf->moves);
 	stack_free(&perf->stack);
 	ibs_destroy(perf->ibs);
 	free(perf);

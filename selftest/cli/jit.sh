@@ -49,6 +49,13 @@ record generate run:100 map:either map:or
 check "before that, a map cannot tell which it was" unnamed
 record generate new-map:one run:500 new-map:two run:1300
 check "a rewritten map is read again, and its names do not reach back" share '^two ' 10 77
+record generate run:800 replace run:600 map:successor
+check "a map that is written at exit does not name the code that was there before" \
+	share '^successor ' 0 50
+record generate jitdump:flushed run:1500 replace run:700
+check "nor does a dump name the code that its writer never told of" share '^flushed ' 5 75
+record generate map:patched run:300 patch run:300
+check "code that is only patched keeps its name" share '^patched ' 100 100
 
 record generate jitdump:short run:30
 check "a short-lived process's jitdump is found" share '^short ' 100 100
