@@ -10,7 +10,7 @@
 typedef bool fuzz_fn(const u8 *data, size_t size);
 
 fuzz_fn fuzz_events, fuzz_jit, fuzz_legacy, fuzz_perf, fuzz_store, fuzz_stream, fuzz_unwind;
-fuzz_fn fuzz_units;
+fuzz_fn fuzz_cache, fuzz_units;
 
 /* One of those, as the linker is told. */
 fuzz_fn fuzz_target;

@@ -42,8 +42,8 @@ static void replay(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TARGET(events), TARGET(jit),	TARGET(legacy), TARGET(perf),
-		TARGET(store),	TARGET(stream), TARGET(units),	TARGET(unwind),
+		TARGET(cache), TARGET(events), TARGET(jit),   TARGET(legacy), TARGET(perf),
+		TARGET(store), TARGET(stream), TARGET(units), TARGET(unwind),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
