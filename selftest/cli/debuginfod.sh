@@ -28,7 +28,8 @@ build one absent aaaaaaa1 && build two missing aaaaaaa2 && build three served aa
 mkdir -p www/buildid/aaaaaaa3 && cp three.debug www/buildid/aaaaaaa3/debuginfo
 sampled one two three
 
-# Below /mute nothing is answered, and each request is logged. It ends with its standard input.
+# Below /mute nothing is answered, and each request is logged; below /stalled, a download stops.
+# It ends with its standard input.
 cat >server.py <<'END'
 import http.server, sys, threading
 
@@ -36,6 +37,9 @@ class Handler(http.server.SimpleHTTPRequestHandler):
     def do_GET(self):
         if self.path.startswith("/mute"):
             print(self.path.split("/")[3], file=open("../asked", "a"), flush=True)
+            threading.Event().wait()
+        if self.path.startswith("/stalled"):
+            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 99999\r\n\r\nELF")
             threading.Event().wait()
         self.path = self.path.removeprefix("/good")
         super().do_GET()
@@ -72,8 +76,15 @@ check "a lone one is waited for once too" equal "$(wc -l <asked)" 1
 check "its password is not shown" prints "server $mute did not" cat err
 check "what was downloaded before is still used" prints ' served$' cat out
 
+rm -r cache
+report "${good%good}stalled"
+check "a download that stops is given up" equal "$(grep -c 'stalled did not answer' err)" 1
+report "${good%good}stalled $good"
+check "and does not keep another server from answering" prints ' served$' cat out
+
 exec 3>&-
 wait
+rm -r cache
 report "$good"
 check "a server that refuses is named once" equal "$(grep -c "server $good failed: " err)" 1
 

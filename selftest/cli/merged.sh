@@ -54,6 +54,7 @@ done
 check "leaving out one keeps the samples of the other" prints 'first \| second' opreport -l -e first
 check "leaving out both drops them" refuses 'none of the' opreport -l -e first,second
 check "they get the line of neither" prints 'no location' opreport -l --debug-info
+check "gprof, which would pick one, does not get them" refuses 'merged functions' opgprof
 argument=9999 twins gcc "static $kept" "static $kept" -g
 check "a clone of them names the one that lost its symbol" is 'first.constprop.0|second' prog first.constprop.0
 twins gcc '' '' -g
@@ -65,6 +66,10 @@ for linker in gold lld; do
 		-ffunction-sections -fuse-ld=$linker -Wl,--icf=all
 	check "functions that $linker merged show both names, though one is weak" is 'first|second' prog first
 done
+twins gcc 'static __attribute__((noipa))' 'static __attribute__((noipa))' -g -ffunction-sections \
+	-fno-reorder-blocks-and-partition -fuse-ld=gold -Wl,--icf=all
+check "a static function whose symbol gold dropped is named too" \
+	is 'first|second' prog "$(nm prog | grep -Eo 'first|second' | head -n 1)"
 twins gcc "$kept" "static $kept" -rdynamic
 objcopy --only-keep-debug prog prog.debug && objcopy -S --add-gnu-debuglink=prog.debug prog stripped
 check "an exported function shows the static twin that only its debug file has" \
