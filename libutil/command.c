@@ -59,6 +59,59 @@ __attribute__((noreturn)) static void show_help(poptContext context, const char 
 	exit(EXIT_SUCCESS);
 }
 
+/* popt returns this, and an index into the lists, for an option that takes a list. */
+#define FIRST_LIST 256
+#define MAX_LISTS 16
+
+struct lists {
+	struct {
+		char **variable;
+		char *joined;
+	} items[MAX_LISTS];
+	int count;
+};
+
+static bool takes_list(const struct poptOption *option)
+{
+	return (option->argInfo & POPT_ARG_MASK) == POPT_ARG_STRING && option->argDescrip &&
+	       (strstr(option->argDescrip, ",...") || !strcmp(option->argDescrip, "LIST"));
+}
+
+static void find_lists(struct poptOption *option, struct lists *lists)
+{
+	for (; option->longName || option->shortName || option->arg; option++) {
+		if ((option->argInfo & POPT_ARG_MASK) == POPT_ARG_INCLUDE_TABLE) {
+			find_lists(option->arg, lists);
+		} else if (takes_list(option) && lists->count < MAX_LISTS) {
+			option->val = FIRST_LIST + lists->count;
+			lists->items[lists->count++].variable = option->arg;
+		}
+	}
+}
+
+/* popt has just stored another value. */
+static void extend_list(char **variable, char **joined)
+{
+	if (*joined && asprintf(variable, "%s,%s", *joined, *variable) < 0)
+		die("out of memory");
+	free(TAKE_AND_SET(*joined, strdup(*variable)));
+}
+
+/* Returns as poptGetNextOpt(). */
+static int read_options(poptContext context, struct poptOption *options)
+{
+	struct lists lists = { 0 };
+	int ret;
+
+	find_lists(options, &lists);
+	while ((ret = poptGetNextOpt(context)) >= FIRST_LIST)
+		extend_list(lists.items[ret - FIRST_LIST].variable,
+			    &lists.items[ret - FIRST_LIST].joined);
+	for (int i = 0; i < lists.count; i++)
+		free(lists.items[i].joined);
+	return ret;
+}
+
 const char **parse_options(int argc, const char **argv, struct poptOption *options,
 			   const char *help, unsigned int flags)
 {
@@ -81,7 +134,7 @@ const char **parse_options(int argc, const char **argv, struct poptOption *optio
 	all[0].arg = options;
 	all[0].descrip = options->longName ? "Options:" : NULL; /* else they begin with a heading */
 	context = poptGetContext(NULL, argc, argv, all, flags);
-	ret = poptGetNextOpt(context);
+	ret = read_options(context, options);
 	if (ret == '?' || ret == 'u')
 		show_help(context, help, ret == 'u');
 	if (ret != -1)

@@ -15,6 +15,7 @@ PRINTF(1, 2) __attribute__((noreturn)) void die(const char *format, ...);
 /*
  * Parses the options into the variables that @options points to, and returns the other
  * arguments, NULL-terminated. Adds --help, --usage and -v/--version; dies on a bad option.
+ * A string option that takes a "LIST" or "WORD,..." gets all its values, joined by commas.
  * @help has the command's arguments on its first line and its purpose on the second; what follows
  * an empty line is shown below the options. The man page is made of it. @flags are popt's.
  */

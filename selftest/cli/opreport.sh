@@ -266,6 +266,7 @@ rm -r oprofile_data/images
 check "without the cache there are offsets" prints "prog\+$leaf$" opreport -l
 check "--root finds the file" prints " leaf$" opreport -l --root=root
 check "--image-path finds the file" prints " leaf$" opreport -l -p nowhere,moved
+check "a second --image-path adds to the first" prints " leaf$" opreport -l -p moved -p nowhere
 cp next moved/prog
 check "... but not another build of it" prints "prog\+$leaf$" opreport -l -p moved
 
