@@ -34,7 +34,7 @@ static bool is_skeleton(const u8 *data, size_t size)
 	if (cursor_uint(&input, sizeof(u64)) > MAX_FILE_BYTES)
 		return false;
 	require(packed.data);
-	memcpy(packed.data, CACHE_NAMES_MAGIC, strlen(CACHE_NAMES_MAGIC));
+	memcpy(packed.data, CACHE_NAMES_MAGIC, sizeof(CACHE_NAMES_MAGIC));
 	packed.size = header + ZSTD_compress((u8 *)packed.data + header, room, data, size, 1);
 	return !skeleton_unpack(&content, &(struct digest){ 0 }, &packed);
 }
