@@ -28,7 +28,6 @@ static inline int stop_worker(void **state)
 static inline void restart_worker(struct worker_limits limits)
 {
 	limits.deadline_ns = limits.deadline_ns ?: worker_default_limits.deadline_ns;
-	limits.cache_bytes = limits.cache_bytes ?: worker_default_limits.cache_bytes;
 	limits.file_bytes = limits.file_bytes ?: worker_default_limits.file_bytes;
 	worker_stop(TAKE_PTR(worker));
 	assert_int_equal(worker_start_with(&worker, AT_FDCWD, &limits, NULL), 0);
