@@ -44,7 +44,8 @@ static bool take_state(struct content *content, int fd)
 	u64 stamp = clock_ns(CLOCK_REALTIME_COARSE);
 	const struct file_state before = TAKE_AND_SET(content->state, file_state_at(fd, ""));
 
-	content->settled = content->state.inode && content->state.ctime_ns < stamp;
+	content->settled = content->state.inode && (content->state.ctime_ns < stamp ||
+						    stamp_predates_clock(content->state.ctime_ns));
 	return memcmp(&before, &content->state, sizeof(before)) != 0;
 }
 

@@ -16,6 +16,15 @@ struct file_state {
 /* Asks only the kernel's caches. An empty @path stands for @dirfd itself. */
 struct file_state file_state_at(int dirfd, const char *path);
 
+/*
+ * Whether a stamp was set before the clock was put back, and so tells of no recent change. One that
+ * is only a little ahead may be from a server's clock.
+ */
+static inline bool stamp_predates_clock(u64 stamp_ns)
+{
+	return stamp_ns > clock_ns(CLOCK_REALTIME) + 60 * NSEC_PER_SEC;
+}
+
 /* A file as it was last looked at. A zeroed one has never been. */
 struct content {
 	struct file_state state;

@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/statfs.h>
 
+#include "daemon/content.h"
 #include "daemon/worker_private.h"
 #include "libutil/clock.h"
 
@@ -214,8 +215,9 @@ static bool is_layered(int fd)
 static bool is_unwritten(const struct worker_job *job, const struct found_file *file)
 {
 	u64 since_ns = job->sampled_ns && !is_layered(file->fd) ? job->sampled_ns : job->mapped_ns;
+	u64 changed = timespec_ns(file->status.st_ctim);
 
-	return timespec_ns(file->status.st_ctim) <= since_ns ||
+	return changed <= since_ns || stamp_predates_clock(changed) ||
 	       has_run_since(job, &file->status, MAX(since_ns, job->mapped_ns));
 }
 

@@ -104,6 +104,8 @@ static u64 stamp_time(u64 stamp_ns, u64 now)
 	u64 real_now = perf_time_by(CLOCK_REALTIME, now);
 	u64 age = real_now - MIN(stamp_ns, real_now);
 
+	if (stamp_predates_clock(stamp_ns))
+		return 0;
 	return stamp_ns ? now - MIN(age, now) : now;
 }
 
@@ -113,8 +115,14 @@ static void note_change(struct history *history, enum content_change change, u64
 	u64 stamp = stamp_time(history->content.state.ctime_ns, now);
 	struct version *versions = history->versions;
 	u64 looked_ns = versions[0].until_ns;
-	u64 from_ns = MAX(MIN(stamp + perf_stamp_lag_ns(), now), looked_ns);
+	u64 from_ns;
 
+	/* A stamp from the future, or from before the last look, does not date this change. */
+	if (stamp == now || (looked_ns && stamp + perf_stamp_lag_ns() < looked_ns)) {
+		change = change == CONTENT_WRITTEN_ONCE ? CONTENT_WRITTEN : change;
+		stamp = now;
+	}
+	from_ns = MAX(MIN(stamp + perf_stamp_lag_ns(), now), looked_ns);
 	for (size_t i = 0; i < NR_VERSIONS; i++) {
 		versions[i].doubtful = true;
 		versions[i].overwritten |= change != CONTENT_DOUBTFUL;

@@ -58,10 +58,13 @@ check "the overlay can be unmounted" umount merged
 
 mount_overlay off
 rm -r data
+cp -p old.so box/libahead.so && date -s '-80 days' >/dev/null
 operf --session-dir=data --frequency=10000 sh -c "
+	meddle load:box/libahead.so as:ahead work:10
 	meddle load:merged/libup.so 'run:sleep 0.1; chown 1000 merged/libup.so' as:copied work:10
 	meddle load:merged/libcut.so work:10 'run:sleep 0.5; cp -p new.so merged/libcut.so' as:lower work:30" 2>summary
 fold
+check "with perf, a file from before the clock was put back keeps its names" whole ahead in_old
 check "with perf, a library that is copied up keeps its names" whole copied in_old
 check "with perf, a mapping of a lower layer never has the names of the file that hides it" never '^lower;in_new'
 umount merged box
