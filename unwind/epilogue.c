@@ -93,6 +93,9 @@ static enum flow follow_x86(struct search *search)
 		return restores_fp(search, insn.displacement);
 	if (x86_is_return(&insn))
 		return returns(search);
+	/* After a save, a load of the frame pointer would say nothing of the frame. */
+	if (x86_pushes_fp(&insn) || x86_stores_fp(&insn))
+		return ENDS;
 	if (x86_sets(&insn, X86_BP) || x86_is_indirect_jump(&insn))
 		return ENDS;
 	if (x86_is_jump(&insn))

@@ -29,7 +29,7 @@ static bool stores_record(struct leaf_code *code, const struct x86_instruction *
 	__u64 next = code->next;
 	bool copies;
 
-	if (insn->opcode != 0x89 || insn->reg != X86_BP || insn->base != X86_SP || insn->indexed)
+	if (!x86_stores_fp(insn))
 		return false;
 	copies = unwind_decode_x86(code, &after) && x86_moves(&after, X86_BP, X86_SP);
 	code->next = next;
@@ -47,7 +47,7 @@ static struct leaf judge(struct leaf_code *code, const struct x86_instruction *i
 		return (struct leaf){ LEAF_FRAMED, 0 };
 	if (x86_is_return(insn))
 		return (struct leaf){ LEAF_RETURNING, offset };
-	if (insn->opcode == 0x50 + X86_BP && !(insn->rex & X86_REX_B))
+	if (x86_pushes_fp(insn))
 		return (struct leaf){ LEAF_BARE, offset };
 	if (stores_record(code, insn))
 		return (struct leaf){ LEAF_BARE, offset + insn->displacement + word_size };

@@ -84,6 +84,17 @@ static inline bool x86_is_branch(const struct x86_instruction *insn)
 	return insn->opcode >> 4 == 0x7 || insn->opcode >> 4 == 0x18;
 }
 
+static inline bool x86_pushes_fp(const struct x86_instruction *insn)
+{
+	return insn->opcode == 0x50 + X86_BP && !(insn->rex & X86_REX_B);
+}
+
+static inline bool x86_stores_fp(const struct x86_instruction *insn)
+{
+	return insn->opcode == 0x89 && insn->reg == X86_BP && insn->base == X86_SP &&
+	       !insn->indexed;
+}
+
 static inline bool x86_pops_fp(const struct x86_instruction *insn)
 {
 	return insn->opcode == 0x58 + X86_BP && !(insn->rex & X86_REX_B);

@@ -198,7 +198,7 @@ static FUNCTION void across_jit(void)
 }
 
 /* It keeps a frame pointer, whose record would lead past it. */
-static FUNCTION __attribute__((optimize("no-omit-frame-pointer"))) void across_bare_jit(void)
+static FUNCTION void across_bare_jit(void)
 {
 	/* sub $0x2008, %rsp; touch each page; call *%rdi; add $0x2008, %rsp; ret */
 	static const char body[] = "\x48\x81\xec\x08\x20\0\0\x89\x84\x24\0\x10\0\0"
@@ -209,6 +209,7 @@ static FUNCTION __attribute__((optimize("no-omit-frame-pointer"))) void across_b
 	if (code == MAP_FAILED)
 		err(1, "mmap");
 	memcpy(code, body, sizeof(body));
+	__asm__ volatile("" : : "r"(__builtin_frame_address(0)));
 	((void (*)(void (*)(void)))code)(work);
 	NOT_A_TAIL_CALL();
 }

@@ -219,6 +219,23 @@ static void a_caller_that_does_not_show_its_frame_is_marked(void **state UNUSED)
 	assert_marked(leaf);
 }
 
+/* Its callee has a record, so its stack pointer may be too low, as after HotSpot's adapters. */
+static void a_later_save_of_the_frame_pointer_is_no_evidence(void **state UNUSED)
+{
+	u64 root = create_x86_callers(), callee = JIT + 0x100, record = CALLER_SP - 24 - ROOM;
+
+	CALL_OUT("\x48\x89\x2c\x24\x48\x8b\x2c\x24"); /* mov %rbp, (%rsp); and back */
+	poke(record, STACK + CALLER_FP);
+	poke(CALLER_SP - 16, 0);
+	world.cursor.regs[RSP] = world.cursor.regs[RBP] = STACK + record;
+	assert_marked(callee);
+	memcpy(code_at(MIDDLE), "\x5d\xc3", 2); /* pop %rbp, from lower than it really is */
+	poke(record, STACK + CALLER_SP - 16);
+	poke(CALLER_SP - 16, STACK + CALLER_FP);
+	poke(CALLER_SP - 24, CALLER);
+	assert_whole(callee, root);
+}
+
 static void undescribed_native_code_needs_the_same_evidence(void **state UNUSED)
 {
 	u64 gap, leaf;
@@ -461,6 +478,7 @@ int main(void)
 		cmocka_unit_test(only_a_recorded_zero_in_a_threads_first_function_is_the_root),
 		cmocka_unit_test(a_caller_without_a_frame_pointer_is_left_by_its_return),
 		cmocka_unit_test(a_caller_that_does_not_show_its_frame_is_marked),
+		cmocka_unit_test(a_later_save_of_the_frame_pointer_is_no_evidence),
 		cmocka_unit_test(undescribed_native_code_needs_the_same_evidence),
 		cmocka_unit_test(a_leaf_without_a_frame_pointer_has_its_caller_throughout),
 		cmocka_unit_test(a_leaf_that_pushes_and_never_returns_is_marked),
