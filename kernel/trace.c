@@ -58,13 +58,21 @@ static __always_inline bool copy_in(void *to, const void __user *from, size_t si
 	return copied;
 }
 
+static __always_inline bool pay(struct op_channel *channel, int cost)
+{
+	channel->credit -= cost;
+	if (likely(channel->credit >= 0))
+		return true;
+	channel->cursor.starved = true;
+	return false;
+}
+
 static __always_inline int read_user(struct unwind_cursor *cursor, void *to, unsigned long address,
 				     size_t size, int cost)
 {
 	struct op_channel *channel = container_of(cursor, struct op_channel, cursor);
 
-	channel->credit -= cost;
-	if (channel->credit < 0)
+	if (!pay(channel, cost))
 		return -EFAULT;
 	if (is_memory(channel, address) && is_memory(channel, address + size - 1) &&
 	    copy_in(to, (const void __user *)address, size))
@@ -108,8 +116,7 @@ static bool may_be_code(struct unwind_cursor *cursor, u64 address)
 	for (unsigned int i = 0; i < OP_NR_DATA_RANGES && i < channel->nr_data; i++)
 		if (address >= channel->data[i].start && address < channel->data[i].end)
 			return false;
-	channel->credit -= LOOK_UP_COST;
-	if (channel->credit < 0)
+	if (!pay(channel, LOOK_UP_COST))
 		return true;
 	vma = find_vma(current->mm, address);
 	if (vma && vma->vm_start > address)

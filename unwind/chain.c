@@ -46,16 +46,22 @@ static bool may_be_code(struct unwind_cursor *cursor, __u64 word)
 	return word && (!cursor->may_be_code || cursor->may_be_code(cursor, word));
 }
 
-static bool is_too_large(const struct unwind_cursor *cursor, __u64 start, __u64 end)
+/* Takes the words from @start to @end off the walk's allowance, if they are not too many. */
+static bool can_scan(struct unwind_cursor *cursor, __u64 start, __u64 end)
 {
-	return end - start > (__u64)MAX_SCAN_WORDS * cursor->abi.word_size;
+	__u64 words = (end - start) >> (cursor->abi.word_size == 8 ? 3 : 2);
+
+	if (words > MAX_SCAN_WORDS || words > cursor->words_left)
+		return false;
+	cursor->words_left -= words;
+	return true;
 }
 
 static bool may_return_below(struct unwind_cursor *cursor, __u64 record)
 {
 	__u64 at = cursor->regs[cursor->abi.sp], word;
 
-	if (is_too_large(cursor, at, record))
+	if (!can_scan(cursor, at, record))
 		return true;
 	for (; at < record; at += cursor->abi.word_size)
 		if (load(cursor, at, &word) || may_be_code(cursor, word))
@@ -68,7 +74,7 @@ static bool may_have_copy(struct unwind_cursor *cursor, __u64 at, __u64 record)
 {
 	__u64 word;
 
-	if (is_too_large(cursor, at, record))
+	if (!can_scan(cursor, at, record))
 		return true;
 	for (; at < record; at += cursor->abi.word_size)
 		if (load(cursor, at, &word) || word == record)
@@ -162,6 +168,8 @@ static int step_on_evidence(struct unwind_cursor *cursor, __u64 record, enum cha
 	if (is_proven(cursor, key))
 		return enter_by_chain(cursor, &caller, fp);
 	epilogue = examine(cursor, record);
+	if (cursor->starved)
+		return OP_END_UNREADABLE;
 	if (epilogue.kind == EPILOGUE_BARE && !cursor->abi.link)
 		return step_by_return(cursor, epilogue.slot, record);
 	if (epilogue.kind != EPILOGUE_LINKED)
@@ -189,7 +197,7 @@ static int end_at_zero(struct unwind_cursor *cursor, enum chain_code code)
 			return OP_END_NO_RULE;
 		at += cursor->abi.word_size;
 	}
-	return OP_END_ROOT;
+	return cursor->starved ? OP_END_UNREADABLE : OP_END_ROOT;
 }
 
 static struct leaf look_ahead_x86(struct unwind_cursor *cursor)

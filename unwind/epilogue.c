@@ -34,6 +34,7 @@ struct search {
 	unsigned int top, nr_forks;
 	__u32 targets[MAX_TARGETS]; /* where it has been */
 	unsigned int nr_targets;
+	bool lost_path; /* for want of room in those two */
 };
 
 /* Doubtful code is believed only where the stack bears it out, which this does not ask. */
@@ -44,6 +45,14 @@ static enum flow conclude(struct search *search, enum epilogue_kind kind, __u64 
 	return ENDS;
 }
 
+/* HotSpot's interpreter notes its caller's true stack pointer just below its own record. */
+static bool is_noted_sp(struct unwind_cursor *cursor, __u64 sp)
+{
+	__u64 note = cursor->regs[cursor->abi.sp] - 3 * (__u64)cursor->abi.word_size, word;
+
+	return cursor->by_chain && !load(cursor, note, &word) && word == sp;
+}
+
 /* The code loads the frame pointer from that far above its stack pointer. */
 static enum flow restores_fp(struct search *search, __s64 displacement)
 {
@@ -52,7 +61,8 @@ static enum flow restores_fp(struct search *search, __s64 displacement)
 
 	if (search->path.sp_lost || slot < cursor->regs[cursor->abi.sp] || slot > search->fp)
 		return ENDS;
-	if (slot == search->fp) {
+	if (slot == search->fp ||
+	    is_noted_sp(cursor, cursor->regs[cursor->abi.sp] + (search->fp - slot))) {
 		search->found.kind = EPILOGUE_LINKED;
 		return ENDS;
 	}
@@ -169,8 +179,10 @@ static bool go_to(struct search *search, __u64 target)
 	for (unsigned int i = 0; i < search->nr_targets; i++)
 		if (search->targets[i] == (__u32)target)
 			return false;
-	if (search->nr_targets == MAX_TARGETS)
+	if (search->nr_targets == MAX_TARGETS) {
+		search->lost_path = true;
 		return false;
+	}
 	search->targets[search->nr_targets++] = (__u32)target;
 	search->code.next = target;
 	return true;
@@ -188,6 +200,8 @@ static void note_fork(struct search *search)
 	search->top++;
 	if (search->nr_forks < MAX_FORKS)
 		search->nr_forks++;
+	else
+		search->lost_path = true;
 }
 
 static bool take_fork(struct search *search)
@@ -207,6 +221,26 @@ static bool is_over(const struct search *search)
 	       search->found.kind == EPILOGUE_RESTORES;
 }
 
+/* Goes on until a path shows a frame. Returns false if it had to leave any path untried. */
+static bool follow_paths(struct search *search)
+{
+	struct unwind_cursor *cursor = search->code.cursor;
+
+	for (int n = 0; n < EPILOGUE_MAX_INSTRUCTIONS && cursor->instructions_left; n++) {
+		enum flow flow = cursor->machine == OP_UNWIND_ARM64 ? follow_arm64(search)
+								    : follow_x86(search);
+
+		cursor->instructions_left--;
+		if (flow == FORKS)
+			note_fork(search);
+		if (flow == JUMPS && !go_to(search, search->target))
+			flow = ENDS;
+		if (flow == ENDS && (is_over(search) || !take_fork(search)))
+			return !search->code.failed && !search->lost_path;
+	}
+	return false;
+}
+
 struct epilogue unwind_find_epilogue(struct unwind_cursor *cursor, __u64 fp)
 {
 	struct search search = {
@@ -216,17 +250,9 @@ struct epilogue unwind_find_epilogue(struct unwind_cursor *cursor, __u64 fp)
 	};
 
 	search.code.takes_doubtful = true;
-	for (int n = 0; n < EPILOGUE_MAX_INSTRUCTIONS && cursor->instructions_left; n++) {
-		enum flow flow = cursor->machine == OP_UNWIND_ARM64 ? follow_arm64(&search)
-								    : follow_x86(&search);
-
-		cursor->instructions_left--;
-		if (flow == FORKS)
-			note_fork(&search);
-		if (flow == JUMPS && !go_to(&search, search.target))
-			flow = ENDS;
-		if (flow == ENDS && (is_over(&search) || !take_fork(&search)))
-			break;
-	}
+	/* A path that was not tried may show a frame. On arm64, a bare return only ends the stack.
+	 */
+	if (!follow_paths(&search) && search.found.kind == EPILOGUE_BARE && !cursor->abi.link)
+		search.found.kind = EPILOGUE_NONE;
 	return search.found;
 }

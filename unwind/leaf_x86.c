@@ -112,6 +112,8 @@ bool unwind_follows_call(struct unwind_cursor *cursor, __u64 address)
 		if (unwind_decode_x86(&code, &insn) && code.next == address && x86_is_call(&insn))
 			return true;
 	}
+	if (cursor->starved)
+		return false;
 	return code.failed == UNWIND_CODE_HIDDEN ||
 	       (code.failed && address - cursor->address + CODE_SPACE < 2 * (__u64)CODE_SPACE);
 }

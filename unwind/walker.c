@@ -125,6 +125,8 @@ void unwind_begin(struct unwind_cursor *cursor, enum op_unwind_machine machine, 
 	cursor->in_stack = 0;
 	cursor->leaps_left = MAX_LEAPS;
 	cursor->instructions_left = UNWIND_SEARCH_INSTRUCTIONS;
+	cursor->words_left = UNWIND_SCAN_WORDS;
+	cursor->starved = false;
 	cursor->interrupted = true;
 	cursor->by_chain = cursor->skimmed = cursor->lacked_register = false;
 }

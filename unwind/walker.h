@@ -30,8 +30,9 @@ struct unwind_window {
 #define UNWIND_CODE_HIDDEN 1
 #define UNWIND_CODE_DOUBTFUL 2
 
-/* The most that one walk follows in search of epilogues. */
+/* The most that one walk follows in search of epilogues, and scans for return addresses. */
 #define UNWIND_SEARCH_INSTRUCTIONS 2048
+#define UNWIND_SCAN_WORDS 4096
 
 #define UNWIND_PROOF_BITS 12
 
@@ -75,6 +76,10 @@ struct unwind_cursor {
 	struct unwind_window window; /* empty */
 	__u64 code_mask;	     /* clears pointer authentication: on arm64, bits 48 and up */
 
+	/* A callback sets this when it refuses for want of time: its failure then proves nothing.
+	 */
+	bool starved;
+
 	/* This frame's program counter if it was interrupted, or else a byte of its call. */
 	__u64 address;
 
@@ -83,7 +88,7 @@ struct unwind_cursor {
 	__u64 known;	/* a bit for each of regs[] */
 	__u64 in_stack; /* likewise: regs[] has the address at which it is saved */
 	struct op_unwind_abi abi;
-	__u16 instructions_left;
+	__u16 instructions_left, words_left;
 	__u8 machine;
 	__u8 leaps_left; /* steps that need not consume the stack */
 	bool interrupted;

@@ -320,6 +320,81 @@ static void a_proof_is_kept_for_the_same_frame_only(void **state UNUSED)
 	assert_marked(leaf);
 }
 
+static void a_bare_return_counts_only_once_every_path_is_followed(void **state UNUSED)
+{
+	u64 root = create_x86_callers(), leaf = CALL_OUT("\x74\x05" ADD_32_RET);
+
+	assert_whole(leaf, root);
+	memset(code_at(MIDDLE + 7), 0x90, 600);
+	assert_marked(leaf);
+}
+
+static void the_stack_pointer_that_hotspot_notes_bears_out_doubtful_code(void **state UNUSED)
+{
+	u64 root = create_x86_callers(), callee = JIT + 0x100, record = CALLER_SP - 24 - ROOM;
+
+	CALL_OUT("\x48\x83\xc4\x08\x5d"); /* add $8, %rsp; pop %rbp, from 16 bytes higher */
+	link_with_a_stale_return_address();
+	poke(record, STACK + CALLER_SP - 16);
+	world.cursor.regs[RSP] = world.cursor.regs[RBP] = STACK + record;
+	world.cursor.read_code = doubt_code;
+	assert_marked(callee);
+	poke(record - 8, STACK + CALLER_SP - 24);
+	assert_whole(callee, root);
+}
+
+static size_t nr_scanned;
+
+static bool count_scanned(struct unwind_cursor *cursor UNUSED, __u64 address UNUSED)
+{
+	nr_scanned++;
+	return false;
+}
+
+/* Records 4 KiB apart, among words that are not zero. */
+static int read_endless_stack(struct unwind_cursor *cursor, __u64 address)
+{
+	static __u64 word;
+
+	word = address % 4096 ? CALLER : address + 4096;
+	cursor->window = (struct unwind_window){ address, &word, sizeof(word) };
+	return 0;
+}
+
+static void a_walk_scans_only_so_many_words(void **state UNUSED)
+{
+	u64 frames[64];
+
+	create(OP_UNWIND_X86_64);
+	world.cursor.read_stack = read_endless_stack;
+	world.cursor.may_be_code = count_scanned;
+	world.cursor.regs[RBP] = STACK;
+	assert_int_equal(walk_with(NULL, 0, JIT, frames, ARRAY_SIZE(frames)), OP_END_NO_RULE);
+	assert_in_range(nr_scanned, UNWIND_SCAN_WORDS / 2, UNWIND_SCAN_WORDS);
+}
+
+static int starve_at_caller(struct unwind_cursor *cursor, __u64 address, void *to, __u32 size)
+{
+	cursor->starved |= address >= CALLER - 8;
+	return cursor->starved ? -EFAULT : read_code(cursor, address, to, size);
+}
+
+static void a_read_that_is_refused_for_want_of_time_is_no_evidence(void **state UNUSED)
+{
+	u64 first, leaf;
+
+	create_x86_callers();
+	first = function((struct op_unwind_rule){ .kind = OP_UNWIND_CHAIN });
+	leaf = CALL_OUT(ADD_32_RET);
+	world.cursor.read_code = starve_at_caller;
+	assert_marked(leaf);
+	world.cursor.regs[RSP] = world.cursor.regs[RBP] = STACK + CALLER_SP - 64;
+	poke(CALLER_SP - 64, 0);
+	poke(CALLER_SP - 56, first);
+	poke(CALLER_SP - 48, 0);
+	assert_walk(JIT + 0x100, OP_END_UNREADABLE, JIT + 0x100, first - 1);
+}
+
 struct fixed_step {
 	u32 word;
 	int sp, fp;  /* as for x86 */
@@ -485,6 +560,10 @@ int main(void)
 		cmocka_unit_test(an_epilogue_outweighs_a_stale_return_address),
 		cmocka_unit_test(doubtful_code_counts_only_if_the_stack_bears_it_out),
 		cmocka_unit_test(a_proof_is_kept_for_the_same_frame_only),
+		cmocka_unit_test(a_bare_return_counts_only_once_every_path_is_followed),
+		cmocka_unit_test(the_stack_pointer_that_hotspot_notes_bears_out_doubtful_code),
+		cmocka_unit_test(a_walk_scans_only_so_many_words),
+		cmocka_unit_test(a_read_that_is_refused_for_want_of_time_is_no_evidence),
 		cmocka_unit_test(arm64_code_has_its_caller_throughout),
 		cmocka_unit_test(an_arm64_caller_without_its_own_record_is_marked),
 		cmocka_unit_test(a_powerpc_caller_that_pops_no_frame_is_marked),
