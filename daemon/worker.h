@@ -61,7 +61,6 @@ int worker_start(struct worker **worker, int session_dirfd, struct error *error)
 
 struct worker_limits {
 	u64 deadline_ns; /* for one file */
-	u64 cache_bytes;
 	u64 file_bytes;	 /* of a larger file, only the names are kept */
 	int niceness;	 /* beyond the recorder's, as far as that is allowed */
 	bool in_process; /* a thread runs the jobs, with no deadline, and trusts their files */

@@ -40,7 +40,7 @@ static bool is_recorder(const struct family *family, u32 tid)
 
 static bool admits_process(struct family *family, const struct perf_record *fork)
 {
-	if (!family->request->own_threads && tasks_find_process(family->tasks, fork->parent.pid))
+	if (tasks_find_process(family->tasks, fork->parent.pid))
 		return true;
 	tasks_drop(family->tasks, fork->pid);
 	return false;

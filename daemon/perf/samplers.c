@@ -213,8 +213,10 @@ int samplers_open(struct samplers *samplers, struct error *error)
 	return ret;
 }
 
+/* A forked child may hold a copy of the descriptor. */
 static void retire(struct samplers *samplers, struct sampler *sampler)
 {
+	ioctl(sampler->fd, PERF_EVENT_IOC_DISABLE, 0);
 	closep(&sampler->fd);
 	samplers->has_retired = true;
 }

@@ -240,6 +240,11 @@ static void on_side_band(struct perf_source *perf, const struct perf_record *rec
 
 static bool is_wanted(struct perf_source *perf, const struct perf_record *record)
 {
+	const struct perf_request *request = &perf->samplers.request;
+
+	/* A process that profiles itself hears of its forks, but its children are not sampled. */
+	if (request->own_threads && record->pid != request->pids[0])
+		return false;
 	return !perf->samplers.whole_cpus || family_admits(&perf->family, record);
 }
 
