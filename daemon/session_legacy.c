@@ -81,11 +81,32 @@ static bool fills(const struct tree *tree, int parent, const char *name, int dep
 	return found;
 }
 
+static bool has_any(const struct tree *tree, int parent, const char *name, int depth)
+{
+	AUTO_CLOSEDIR DIR *dir = depth < MAX_DEPTH ? opendir_at(parent, name) : NULL;
+
+	if (!dir)
+		return depth && is_original(tree, parent, name);
+	for (const char *entry; (entry = next_name(dir));)
+		if (has_any(tree, dirfd(dir), entry, depth + 1))
+			return true;
+	return false;
+}
+
+/* A number alone proves nothing: statistics are the original's only beside its samples. */
+static bool has_samples(int store_fd)
+{
+	for (const struct tree *tree = trees; tree < trees + ARRAY_SIZE(trees); tree++)
+		if (tree->recognize == is_sample_file && has_any(tree, store_fd, tree->name, 0))
+			return true;
+	return false;
+}
+
 bool legacy_fills(int store_fd, const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(trees); i++)
 		if (!strcmp(name, trees[i].name))
-			return fills(&trees[i], store_fd, name, 0);
+			return has_samples(store_fd) && fills(&trees[i], store_fd, name, 0);
 	return false;
 }
 
@@ -145,6 +166,8 @@ int legacy_move_files(int from, int to)
 	struct target target = { .fd = to };
 	int count = 0;
 
+	if (!has_samples(from))
+		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(trees); i++) {
 		int ret = move(&trees[i], from, trees[i].name, to < 0 ? NULL : &target, 0);
 

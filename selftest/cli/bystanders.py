@@ -42,7 +42,7 @@ def make(path, kind, target, choose):
         os.mkfifo(path)
     else:
         os.mkdir(path)
-    if choose.random() < 0.7:
+    if choose.random() < 0.7 and kind != "hard link":
         os.utime(path, (1e9, 1e9), follow_symlinks=False)
 
 

@@ -8,7 +8,7 @@ export TMPDIR=/dev/shm
 # shellcheck source=selftest/operf-lib.sh
 . "$SRC/selftest/operf-lib.sh"
 
-seeds=3
+seeds=4
 [ "${THOROUGH:-0}" != 1 ] || seeds=40
 cp "$BUILD/programs/shares" program
 mkcapture 30 10 8192 "$PWD/program" >capture
