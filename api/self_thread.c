@@ -162,7 +162,7 @@ int self_thread_start(struct self_thread **result, const char *dir, u64 max_byte
 		.keep.bytes = max_bytes,
 		.in_process = true,
 	};
-	thread->request.pid = getpid();
+	thread->request.pids[thread->request.nr_pids++] = getpid();
 	thread->request.depth = stacks ? PERF_MAX_DEPTH : 0;
 	thread->request.own_threads = THREAD_NAME;
 	sem_init(&thread->answered, 0, 0);

@@ -42,7 +42,7 @@ INSTALLED = \
 	$(call into,fill,packaging/oprofile.service.in,$(UNITDIR)) \
 	$(foreach kind,sysusers tmpfiles,644:packaging/oprofile.$(kind):$(PREFIX)/lib/$(kind).d/oprofile.conf) \
 	$(call into,644,$(MAN_PAGES),$(DATADIR)/man/man1) \
-	$(call into,644,README.md,$(DATADIR)/doc/oprofile) \
+	$(call into,644,README.md NEWS.md,$(DATADIR)/doc/oprofile) \
 	$(call into,644,$(wildcard doc/*.*),$(DATADIR)/doc/oprofile/doc) \
 	$(call into,644,$(wildcard doc/examples/*),$(DATADIR)/doc/oprofile/doc/examples) \
 	644:packaging/completion.bash:$(COMPLETIONS)/opreport \
@@ -130,7 +130,7 @@ DEB_TREE := $(BUILD)/deb/oprofile-$(VERSION)
 deb:
 	$(Q)scripts/setup package
 	$(Q)rm -rf $(BUILD)/deb && mkdir -p $(DEB_TREE)
-	$(Q)cp -a Makefile Kbuild COPYING README.md doc include mk scripts \
+	$(Q)cp -a Makefile Kbuild COPYING README.md NEWS.md doc include mk scripts \
 		$(dir $(wildcard */build.mk)) $(DEB_TREE)
 	$(Q)cp -a packaging/debian $(DEB_TREE)
 	$(Q)cd $(DEB_TREE) && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign --jobs=$(JOBS)

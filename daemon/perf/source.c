@@ -537,8 +537,6 @@ int perf_source_open(struct source **source, struct pipeline *pipeline,
 
 	if (!perf)
 		return error_set(error, ENOMEM, "out of memory");
-	if (request->own_threads)
-		request->pids[request->nr_pids++] = request->pid;
 	samplers = &perf->samplers;
 	ret = access_negotiate(request, &samplers->fields, &samplers->probes, error);
 	if (ret) {

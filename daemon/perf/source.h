@@ -26,7 +26,6 @@ struct perf_request {
 
 	/* With settings.in_process: threads of this name are the recorder's, and are left out. */
 	const char *own_threads;
-	u32 pid; /* of that process */
 };
 
 /* Adds a comma-separated list of event specifications. */
