@@ -51,14 +51,23 @@ $(BUILD)/asan/%.o: %.c | $(BUILD)/view/$$(call component_of,$$*)/.made
 
 # A component's archive holds every source of its folder; a command takes what it refers to.
 # LIBS_component names the system libraries that the component calls.
-objects_of = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(wildcard $(2)/*.c $(2)/*/*.c))
-linked_by = $(foreach c,$(1) $(USES_$(1)),$(if $(wildcard $(c)/*.c),$(c)))
+c_files_of = $(filter-out $(NOT_ARCHIVED),$(wildcard $(1)/*.c $(1)/*/*.c))
+objects_of = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(call c_files_of,$(2)))
+linked_by = $(foreach c,$(1) $(USES_$(1)),$(if $(wildcard $(c)/*.[ch]),$(c)))
 archives_of = $(foreach c,$(call linked_by,$(2)),$(BUILD)/$(1)/$(c).a)
 libs_of = -pthread -Wl,--as-needed $(foreach c,$(call linked_by,$(1)),$(LIBS_$(c)))
 
-$(BUILD)/%.a: $$(call objects_of,$$(*D),$$(*F))
+# Members are appended, since two folders may have files of one name.
+define archive
 	@rm -f $@
-	$(Q)$(AR) rcs $@ $^
+	$(Q)$(AR) qcs $@ $^
+endef
+
+$(BUILD)/obj/%.a: $$(call objects_of,obj,$$*)
+	$(archive)
+
+$(BUILD)/asan/%.a: $$(call objects_of,asan,$$*)
+	$(archive)
 
 # $(eval $(call command,NAME,COMPONENT)) builds COMPONENT/NAME.c into build/bin/NAME.
 define command
@@ -78,4 +87,5 @@ $(UNIT_TESTS): $(BUILD)/unit/%: selftest/unit/%.c $$(call archives_of,asan,$$(*D
 	$(Q)$(CC) $(PROJECT_CFLAGS) $(SANITIZE) -I. -Iinclude -MMD -MP $< $(filter %.a,$^) \
 		$(call libs_of,$(*D)) -lcmocka -o $@
 
--include $(wildcard $(foreach d,obj asan unit,$(BUILD)/$(d)/*/*.d $(BUILD)/$(d)/*/*/*.d))
+-include $(wildcard $(foreach d,obj asan unit,$(BUILD)/$(d)/*/*.d $(BUILD)/$(d)/*/*/*.d \
+	$(BUILD)/$(d)/*/*/*/*.d))

@@ -9,9 +9,7 @@ USES_selftest := daemon liboprofile libdb libsym events unwind libutil uapi
 USES_fuzz := selftest/fuzz $(USES_selftest)
 LIBS_selftest/fuzz := -Wl,--wrap=sym_image_open
 
-FUZZ_SOURCES := $(filter-out %/entry.c,$(wildcard selftest/fuzz/*.c))
-$(BUILD)/asan/selftest/fuzz.a: $(FUZZ_SOURCES:%.c=$(BUILD)/asan/%.o)
--include $(wildcard $(BUILD)/asan/selftest/fuzz/*.d)
+NOT_ARCHIVED += selftest/fuzz/entry.c selftest/fuzz/images/%
 
 .PHONY: fuzz fuzzers
 fuzz:
