@@ -2,10 +2,10 @@
 /* Loading and unloading. A mount or an open file holds the module, so there is nothing to stop. */
 #include <linux/module.h>
 
-#include "kernel/deferred.h"
-#include "kernel/exec.h"
-#include "kernel/files.h"
-#include "kernel/tables.h"
+#include "kernel/fs/files.h"
+#include "kernel/sample/deferred.h"
+#include "kernel/sample/exec.h"
+#include "kernel/sample/unwind_tables.h"
 
 static int __init op_init(void)
 {

@@ -4,15 +4,15 @@
 #include <linux/mm.h>
 #include <linux/poll.h>
 
-#include "kernel/budget.h"
-#include "kernel/channel.h"
-#include "kernel/counters.h"
-#include "kernel/coverage.h"
-#include "kernel/deferred.h"
+#include "kernel/sample/deferred.h"
+#include "kernel/sample/unwind_tables.h"
 #include "kernel/session.h"
 #include "kernel/stats.h"
-#include "kernel/tables.h"
-#include "kernel/timer.h"
+#include "kernel/stream/cpu_buffer.h"
+#include "kernel/trigger/budget.h"
+#include "kernel/trigger/counters.h"
+#include "kernel/trigger/multiplex.h"
+#include "kernel/trigger/timer.h"
 
 /* The rings may ask for an eighth of the available memory, which rounding can double. */
 #define MAX_MEMORY_SHARE 8
