@@ -9,7 +9,7 @@
 
 #include "api/self_thread.h"
 #include "daemon/session.h"
-#include "libsym/cache.h"
+#include "libsym/cache/cache.h"
 
 #define TEMPORARY_PREFIX "oprofile-self."
 #define TEMPORARY_BYTES (1 << 30)

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "daemon/backup_private.h"
-#include "libsym/jit.h"
+#include "libsym/jit/jit.h"
 
 /* Beyond these, a removed file can be had only from its original. */
 #define MAX_MAPPED 8192

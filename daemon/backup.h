@@ -7,7 +7,7 @@
 #pragma once
 
 #include "daemon/worker.h"
-#include "libsym/cache.h"
+#include "libsym/cache/cache.h"
 
 struct backup;
 

@@ -10,7 +10,7 @@
 #include "daemon/capture.h"
 #include "daemon/kernel_map.h"
 #include "daemon/settings.h"
-#include "libsym/kallsyms.h"
+#include "libsym/kernel/kallsyms.h"
 
 struct host {
 	const struct settings *settings;

@@ -5,7 +5,7 @@
 
 #include "daemon/host.h"
 #include "daemon/log.h"
-#include "libsym/build_id.h"
+#include "libsym/elf/build_id.h"
 #include "libsym/symbol_list.h"
 #include "libutil/file.h"
 

@@ -16,7 +16,7 @@
 #include <sys/stat.h>
 
 #include "daemon/sample.h"
-#include "libsym/jit_index.h"
+#include "libsym/jit/index.h"
 #include "libutil/clock.h"
 #include "libutil/map.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/sample.h"
-#include "libsym/cache.h"
+#include "libsym/cache/cache.h"
 #include "libutil/vec.h"
 
 #define FOREVER UINT64_MAX

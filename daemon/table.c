@@ -5,8 +5,8 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "libsym/unwind_table.h"
 #include "unwind/walker.h"
+#include "unwindgen/compile.h"
 
 /* Stands for an empty table, since a power cut can leave an empty file of any. */
 static const char no_rules[] = "none";

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/image.h"
-#include "libsym/cache.h"
+#include "libsym/cache/cache.h"
 #include "uapi/unwind.h"
 
 #define TABLE_PART_OF(version) "unwind-" #version

@@ -7,7 +7,7 @@
 #include "daemon/host.h"
 #include "daemon/table.h"
 #include "daemon/worker_private.h"
-#include "libsym/skeleton.h"
+#include "libsym/cache/skeleton.h"
 #include "libutil/clock.h"
 
 #define READ_ATTEMPTS 3

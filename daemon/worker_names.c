@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 
 #include "daemon/worker_private.h"
-#include "libsym/skeleton.h"
+#include "libsym/cache/skeleton.h"
 #include "libutil/file.h"
 
 #define PARSER_MEMORY (UINT64_C(256) << 20) /* beyond the file's own size */

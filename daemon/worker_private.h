@@ -17,8 +17,8 @@
 #include <sys/stat.h>
 
 #include "daemon/worker.h"
-#include "libsym/cache.h"
-#include "libsym/debug_link.h"
+#include "libsym/cache/cache.h"
+#include "libsym/debug/debug_link.h"
 
 /* What every process of the worker inherits. */
 struct worker_setup {

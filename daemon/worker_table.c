@@ -4,8 +4,8 @@
 #include <sys/wait.h>
 
 #include "daemon/worker_private.h"
-#include "libsym/unwind_table.h"
 #include "libutil/file.h"
+#include "unwindgen/compile.h"
 
 /* Start-up files bring this much .eh_frame even to a program that was built without. */
 #define STARTUP_FRAME_BYTES 512

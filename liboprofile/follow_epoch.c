@@ -11,7 +11,7 @@
 
 #include "liboprofile/intern.h"
 #include "liboprofile/resolver.h"
-#include "libsym/jit.h"
+#include "libsym/jit/jit.h"
 #include "libutil/clock.h"
 
 /* How long a sample waits for a JIT compiler to list its code, and for the image worker. */

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "libdb/reader.h"
-#include "libsym/image.h"
+#include "libsym/symbolizer.h"
 
 /* The property "source" of such an epoch. */
 #define LEGACY_SOURCE "original"

@@ -2,7 +2,7 @@
 /* Turns one sample file into an epoch. */
 #include "liboprofile/legacy_private.h"
 #include "liboprofile/resolver.h"
-#include "libsym/original.h"
+#include "libsym/legacy/symbols.h"
 #include "libutil/clock.h"
 
 struct reading {

@@ -7,7 +7,7 @@
  * reading fits its code; one that fits both follows the others, since one operf wrote them all.
  */
 #include "liboprofile/legacy_private.h"
-#include "libsym/original.h"
+#include "libsym/legacy/symbols.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
 #include "libutil/sort.h"

@@ -5,7 +5,7 @@
 #include "liboprofile/legacy.h"
 #include "liboprofile/legacy_file.h"
 #include "liboprofile/legacy_name.h"
-#include "libsym/original.h"
+#include "libsym/legacy/symbols.h"
 
 struct legacy_entry {
 	char *path;

@@ -6,7 +6,7 @@
 #include "liboprofile/intern.h"
 #include "liboprofile/lasting.h"
 #include "liboprofile/match.h"
-#include "libsym/lines.h"
+#include "libsym/dwarf/lines.h"
 #include "libutil/sort.h"
 
 /* A function's addresses change as it moves, so one byte in this many may differ. */

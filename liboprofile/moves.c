@@ -14,7 +14,7 @@
 #include <math.h>
 
 #include "liboprofile/change.h"
-#include "libsym/lines.h"
+#include "libsym/dwarf/lines.h"
 
 /* Of one function, the addresses at which debug information is asked what was inlined. */
 #define MAX_PROBES 512

@@ -2,7 +2,7 @@
 /* Tells apart the addresses within a function, and gives them their lines and inlined frames. */
 #include "liboprofile/intern.h"
 #include "liboprofile/resolver.h"
-#include "libsym/lines.h"
+#include "libsym/dwarf/lines.h"
 
 static u64 vma_of(const struct source *source, const struct db_image *recorded, u64 offset)
 {

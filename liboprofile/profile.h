@@ -10,7 +10,7 @@
 #include "liboprofile/span.h"
 #include "liboprofile/spec.h"
 #include "liboprofile/trie.h"
-#include "libsym/image.h"
+#include "libsym/symbolizer.h"
 #include "libutil/map.h"
 
 /* How much is worked out about each sample. Each level costs more than the one before. */

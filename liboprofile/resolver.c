@@ -7,7 +7,7 @@
 
 #include "liboprofile/intern.h"
 #include "liboprofile/shorten.h"
-#include "libsym/lines.h"
+#include "libsym/dwarf/lines.h"
 
 struct content {
 	struct sym_image *symbols;

@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "libsym/lines.h"
+#include "libsym/dwarf/lines.h"
 
 #define ANOTHER_TEXT "it is not the text that the binary was built from"
 #define NOBODY ((uid_t)-1)

@@ -6,7 +6,7 @@
 
 #include "liboprofile/intern.h"
 #include "liboprofile/source_check.h"
-#include "libsym/lines.h"
+#include "libsym/dwarf/lines.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
 

@@ -3,7 +3,7 @@
 #include "liboprofile/table.h"
 
 #include "liboprofile/intern.h"
-#include "libsym/lines.h"
+#include "libsym/dwarf/lines.h"
 #include "libutil/sort.h"
 
 #define LOOK_AHEAD 8 /* stacks, to prefetch their symbols */

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What libsym/image.c asks of each kind of image, and what it offers them. */
+/* What libsym/symbolizer.c asks of each kind of image, and what it offers them. */
 #pragma once
 
-#include "libsym/image.h"
-#include "libsym/table.h"
+#include "libsym/symbol_table.h"
+#include "libsym/symbolizer.h"
 
 struct elf_code;
 

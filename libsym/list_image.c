@@ -4,9 +4,9 @@
 #include <sys/utsname.h>
 
 #include "libsym/backend.h"
-#include "libsym/debug_link.h"
+#include "libsym/debug/debug_link.h"
+#include "libsym/elf/merged.h"
 #include "libsym/locate.h"
-#include "libsym/merged.h"
 #include "libsym/symbol_list.h"
 
 struct list_image {

@@ -5,9 +5,9 @@
 #include <fts.h>
 #include <limits.h>
 
-#include "libsym/elf_file.h"
-#include "libsym/original.h"
-#include "libsym/skeleton.h"
+#include "libsym/cache/skeleton.h"
+#include "libsym/elf/file.h"
+#include "libsym/legacy/symbols.h"
 #include "libsym/symbol_list.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"

@@ -2,7 +2,7 @@
 /* Finds the content of a recorded image, and nothing that only resembles it. Errors are clauses. */
 #pragma once
 
-#include "libsym/image.h"
+#include "libsym/symbolizer.h"
 
 int locate_file(struct blob *content, const struct sym_search *search,
 		const struct sym_wanted *wanted, struct error *error);

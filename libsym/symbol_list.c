@@ -4,7 +4,7 @@
 
 #include <endian.h>
 
-#include "libsym/cache.h"
+#include "libsym/cache/cache.h"
 
 #define MAGIC "OPSYMBOL"
 #define FORMAT_VERSION 1

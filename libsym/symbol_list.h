@@ -2,8 +2,8 @@
 /* The symbols of a kernel or a module as the cache holds them, searched in place. */
 #pragma once
 
-#include "libsym/cache.h"
-#include "libsym/table.h"
+#include "libsym/cache/cache.h"
+#include "libsym/symbol_table.h"
 
 /* By offset, with the best of several aliases first. */
 void symbol_list_sort(struct listed_symbol *symbols, size_t count);

@@ -2,7 +2,7 @@
 /* The file that gprof reads: version 1, in the word size and byte order of its program. */
 #pragma once
 
-#include "libsym/lines.h"
+#include "libsym/dwarf/lines.h"
 #include "libutil/vec.h"
 
 #define GMON_BIN_SIZE 2 /* bytes of code; gprof tells no finer */

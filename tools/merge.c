@@ -11,8 +11,8 @@
 
 #include "libdb/canonical.h"
 #include "libdb/sealed.h"
-#include "libsym/jit.h"
-#include "libsym/skeleton.h"
+#include "libsym/cache/skeleton.h"
+#include "libsym/jit/jit.h"
 #include "libutil/command.h"
 #include "tools/folder.h"
 #include "tools/format.h"

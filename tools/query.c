@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "libsym/debuginfod.h"
+#include "libsym/debug/debuginfod.h"
 #include "tools/accounts.h"
 #include "tools/format.h"
 #include "tools/moment.h"

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "libsym/lines.h"
+#include "libsym/dwarf/lines.h"
 #include "libutil/command.h"
 #include "libutil/text.h"
 #include "tools/accounts.h"

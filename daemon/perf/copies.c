@@ -5,7 +5,7 @@
 #include <fcntl.h>
 
 #include "daemon/bounded.h"
-#include "libsym/debug_link.h"
+#include "libsym/debug/debug_link.h"
 
 #define PIECE_BYTES 4096
 #define MAX_PIECES 16

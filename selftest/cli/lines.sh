@@ -41,7 +41,7 @@ agrees_but_for_files() {
 }
 
 gcc -O2 -gdwarf-4 -shared -fPIC -D_GNU_SOURCE -I"$SRC" -I"$SRC/include" \
-	"$SRC"/libsym/unwind_arm_[at]32.c "$SRC"/libsym/unwind_arm_walk.c "$SRC"/libsym/unwind_cfi.c -o four
+	"$SRC"/unwindgen/arm/[at]32.c "$SRC"/unwindgen/arm/trace.c "$SRC"/unwindgen/cfi.c -o four
 check "DWARF 4: every address is as addr2line -i has it" agrees four addr2line
 check "and there are 10,000" equal "$(wc -l <ours)" 10000
 

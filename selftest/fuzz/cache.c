@@ -2,8 +2,8 @@
 /* A file that lies in the image cache's folder, under each kind of name. */
 #include <zstd.h>
 
-#include "libsym/cache_layout.h"
-#include "libsym/skeleton.h"
+#include "libsym/cache/layout.h"
+#include "libsym/cache/skeleton.h"
 #include "libutil/file.h"
 #include "selftest/fuzz/fuzz.h"
 

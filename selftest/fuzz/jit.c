@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What JIT compilers write, through the log of the image cache to the name of an address. */
-#include "libsym/jit_index.h"
+#include "libsym/jit/index.h"
 #include "libutil/clock.h"
 #include "selftest/fuzz/fuzz.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The compiler of unwind tables, their validator, and walks through a made-up process. */
-#include "libsym/unwind_table.h"
 #include "selftest/fuzz/fuzz.h"
 #include "unwind/skim.h"
+#include "unwindgen/compile.h"
 
 #define STACK 0x1000
 #define JIT 0x2000

@@ -6,8 +6,8 @@
 /* build: $LINESOF_LIBS */
 #include <inttypes.h>
 
-#include "libsym/elf_file.h"
-#include "libsym/lines.h"
+#include "libsym/dwarf/lines.h"
+#include "libsym/elf/file.h"
 #include "libutil/command.h"
 #include "libutil/file.h"
 

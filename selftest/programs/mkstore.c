@@ -10,7 +10,7 @@
 #include <ctype.h>
 
 #include "libdb/writer.h"
-#include "libsym/cache.h"
+#include "libsym/cache/cache.h"
 #include "libutil/clock.h"
 #include "libutil/command.h"
 #include "libutil/file.h"

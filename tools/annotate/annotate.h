@@ -4,7 +4,7 @@
 
 #include "liboprofile/source_file.h"
 #include "liboprofile/table.h"
-#include "libsym/lines.h"
+#include "libsym/dwarf/lines.h"
 #include "tools/annotate/disassembler.h"
 
 struct annotation {

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#include "libsym/lines.h"
+#include "libsym/dwarf/lines.h"
 #include "libutil/cursor.h"
 #include "tools/format.h"
 

@@ -2,8 +2,8 @@
 /* Gives each recorded image the name, time and keys by which the original would know it. */
 #include "liboprofile/intern.h"
 #include "liboprofile/resolver.h"
+#include "libsym/legacy/symbols.h"
 #include "libsym/locate.h"
-#include "libsym/original.h"
 #include "libsym/symbol_list.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"

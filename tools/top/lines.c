@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The sheet of a function's source lines. Debug information is read only for this one function. */
-#include "libsym/lines.h"
+#include "libsym/dwarf/lines.h"
 
 #include <inttypes.h>
 

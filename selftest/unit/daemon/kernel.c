@@ -3,7 +3,7 @@
 #include "selftest/unit/unit.h"
 
 #include "daemon/kernel_map.h"
-#include "libsym/kallsyms.h"
+#include "libsym/kernel/kallsyms.h"
 
 static const char modules_text[] = "second 65536 0 - Live 0xffffffffc0010000 (OE)\n"
 				   "first 20480 1 second, Live 0xffffffffc0000000\n"

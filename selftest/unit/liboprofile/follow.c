@@ -8,7 +8,7 @@
 #include "libdb/upkeep.h"
 #include "libdb/writer.h"
 #include "liboprofile/follow.h"
-#include "libsym/jit.h"
+#include "libsym/jit/jit.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
 

@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-#include "libsym/skeleton.h"
+#include "libsym/cache/skeleton.h"
 
 #define IMAGE_SIZE (8 * CACHE_BLOCK_SIZE)
 #define HANDY_BYTES (1 << 20)

@@ -4,7 +4,7 @@
 
 #include "selftest/unit/unit.h"
 
-#include "libsym/jit_index.h"
+#include "libsym/jit/index.h"
 #include "libutil/clock.h"
 
 #define SECOND NSEC_PER_SEC

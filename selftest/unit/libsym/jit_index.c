@@ -2,7 +2,7 @@
 /* Names for generated code, by address and time. */
 #include "selftest/unit/libsym/jit_files.h"
 
-#include "libsym/image.h"
+#include "libsym/symbolizer.h"
 #include "libutil/file.h"
 
 static void load(struct names *names, u64 start, u64 size, const char *name, u64 time_ns)

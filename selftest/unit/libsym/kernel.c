@@ -4,7 +4,7 @@
 #include "libsym/symbol_list.h"
 #include "selftest/unit/libsym/names.h"
 
-#include "libsym/build_id.h"
+#include "libsym/elf/build_id.h"
 
 static const struct sym_search nowhere;
 

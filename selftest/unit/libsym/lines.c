@@ -2,8 +2,8 @@
 /* Lines and code of the kernel and its modules, and what damaged line programs do. */
 #include "selftest/unit/libsym/names.h"
 
-#include "libsym/dwarf_lines.h"
-#include "libsym/lines.h"
+#include "libsym/dwarf/line_program.h"
+#include "libsym/dwarf/lines.h"
 
 static const char *const here[] = { ".", NULL };
 

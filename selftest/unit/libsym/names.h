@@ -4,7 +4,7 @@
 
 #include "selftest/unit/libsym/scratch.h"
 
-#include "libsym/image.h"
+#include "libsym/symbolizer.h"
 
 #define AUTO_IMAGE CLEANUP(sym_image_closep)
 #define NO_NAME "(none)"

@@ -7,7 +7,7 @@
 
 #include <limits.h>
 
-#include "libsym/cache.h"
+#include "libsym/cache/cache.h"
 #include "libutil/file.h"
 
 #define SCRATCH_TEST(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)

@@ -2,7 +2,7 @@
 /* What is kept of a file in place of its copy gives the same names. */
 #include "selftest/unit/libsym/names.h"
 
-#include "libsym/skeleton.h"
+#include "libsym/cache/skeleton.h"
 
 #define LIBC "$(cc -print-file-name=libc.so.6)"
 

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * libdebuginfod takes its servers from the environment, and cannot be interrupted while it looks
+ * up a host's name. So it runs in a child. It brings some thirty libraries with it, and is loaded
+ * only when it is needed.
+ */
+#include "libsym/debug/debuginfod_query.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#define IMPORT(function) ((typeof(&(function)))dlsym(library, #function))
+
+static void *library;
+
+/* Only the child uses these. */
+static int parent_fd;
+static long reported_bytes;
+
+int query_prepare(void)
+{
+	library = library ?: dlopen(DEBUGINFOD_SONAME, RTLD_LAZY);
+	if (!library)
+		return -ELIBACC;
+	if (!IMPORT(debuginfod_begin) || !IMPORT(debuginfod_find_debuginfo) ||
+	    !IMPORT(debuginfod_set_progressfn) || !IMPORT(debuginfod_get_url))
+		return -ELIBBAD;
+	return 0;
+}
+
+static void tell_parent(bool finished, int result, const char *text)
+{
+	struct query_news news = { .finished = finished, .result = result };
+
+	snprintf(news.text, sizeof(news.text), "%s", text ?: "");
+	if (write(parent_fd, &news, sizeof(news)) < 0)
+		_exit(0);
+}
+
+/* Until a server answers, @bytes counts the library's polls, and there is no URL. */
+static int on_progress(debuginfod_client *client, long bytes, long total UNUSED)
+{
+	const char *url = IMPORT(debuginfod_get_url)(client);
+
+	if (url && (!reported_bytes || bytes - reported_bytes >= QUERY_STEP)) {
+		reported_bytes = MAX(bytes, 1);
+		tell_parent(false, 0, url);
+	}
+	return 0;
+}
+
+__attribute__((noreturn)) static void run_child(const struct query_request *request)
+{
+	debuginfod_client *client;
+	char *path = NULL;
+	int fd = -ENOMEM;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	setenv(DEBUGINFOD_URLS_ENV_VAR, request->urls, 1);
+	setenv(DEBUGINFOD_TIMEOUT_ENV_VAR, "0", 1);
+	setenv("DEBUGINFOD_RETRY_LIMIT", "0", 1);
+	if (request->cache)
+		setenv(DEBUGINFOD_CACHE_PATH_ENV_VAR, request->cache, 1);
+	client = IMPORT(debuginfod_begin)();
+	if (client) {
+		IMPORT(debuginfod_set_progressfn)(client, on_progress);
+		/* A length of 0 says that the id is text. */
+		fd = IMPORT(debuginfod_find_debuginfo)(client, (const u8 *)request->build_id, 0,
+						       &path);
+	}
+	tell_parent(true, MIN(fd, 0), path);
+	_exit(0);
+}
+
+static void fail(struct query *query, int error)
+{
+	query->news = (struct query_news){ .finished = true, .result = -error };
+	query_end(query);
+}
+
+void query_start(struct query *query, const struct query_request *request)
+{
+	int ends[2];
+
+	*query = (struct query){ .fd = -1 };
+	if (pipe2(ends, O_CLOEXEC)) {
+		fail(query, errno);
+		return;
+	}
+	query->fd = ends[0];
+	query->child = fork();
+	if (!query->child) {
+		close(ends[0]);
+		parent_fd = ends[1];
+		run_child(request);
+	}
+	if (query->child < 0)
+		fail(query, errno);
+	close(ends[1]);
+}
+
+void query_read_news(struct query *query)
+{
+	if (TEMP_FAILURE_RETRY(read(query->fd, &query->news, sizeof(query->news))) !=
+	    sizeof(query->news))
+		fail(query, EPIPE);
+	else if (query->news.finished)
+		query_end(query);
+}
+
+void query_end(struct query *query)
+{
+	pid_t child = TAKE_AND_SET(query->child, 0);
+
+	/* Where SIGCHLD is ignored, the id of a child that has ended may be another's by now. */
+	if (child > 0 && !waitpid(child, NULL, WNOHANG)) {
+		kill(child, SIGKILL);
+		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	}
+	closep(&query->fd);
+}
