@@ -2,8 +2,8 @@
 /* Copies the engine's profile into the public structs, and gives access to them. */
 #include "api/result.h"
 
-#include "liboprofile/coverage.h"
-#include "liboprofile/intern.h"
+#include "libquery/coverage.h"
+#include "libquery/intern.h"
 #include "libutil/sort.h"
 
 struct spot {

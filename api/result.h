@@ -2,7 +2,7 @@
 /* A profile as the library's users see it. */
 #pragma once
 
-#include "liboprofile/profile.h"
+#include "libquery/profile.h"
 #include "oprofile/oprofile.h"
 
 /* A copy that points to nothing of @profile. NULL when out of memory. */

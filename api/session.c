@@ -2,7 +2,7 @@
 /* The public functions of a session. */
 #include "api/result.h"
 #include "api/self.h"
-#include "liboprofile/follow.h"
+#include "libquery/live/follow.h"
 
 #define KNOWN_FLAGS \
 	(OPROFILE_FLAT | OPROFILE_LINES | OPROFILE_INLINED | OPROFILE_MANGLED | OPROFILE_WAIT)

@@ -24,10 +24,10 @@ USES_events := libutil
 USES_libsym := libutil uapi
 USES_unwindgen := libsym libutil uapi
 USES_libopagent := oprofile
-USES_liboprofile := libdb libsym events libutil
+USES_libquery := libdb libsym events libutil
 USES_daemon := libdb unwindgen libsym events unwind libutil uapi
-USES_tools := liboprofile libdb libsym events libutil
-USES_api := daemon liboprofile libdb unwindgen libsym events unwind libutil uapi oprofile
+USES_tools := libquery libdb libsym events libutil
+USES_api := daemon libquery libdb unwindgen libsym events unwind libutil uapi oprofile
 
 component_of = $(firstword $(subst /, ,$(1)))
 folder_of = $(CURDIR)/$(if $(filter uapi oprofile,$(1)),include/)$(1)

@@ -54,7 +54,7 @@ $(CROSS_PROGRAMS): $(BUILD)/programs/%: selftest/cross/$$(firstword $$(subst -, 
 	$(Q)$(PLAIN_CC) -O2 -I. $< -o $@
 
 # opdb, for a machine that lacks the libraries of the other tools.
-$(BUILD)/bin/opdb-alone: $(addprefix tools/,opdb.c merge.c folder.c format.c) liboprofile/session.c \
+$(BUILD)/bin/opdb-alone: $(addprefix tools/,opdb.c merge.c folder.c format.c) libquery/open_session.c \
 		$(addprefix libsym/,blob.c cache.c jit_log.c) $(call archives_of,asan,libdb)
 	$(call say,LD,$@)
 	@mkdir -p $(@D)

@@ -2,7 +2,7 @@
 /* Tells the user what became of every sample that was taken. */
 #pragma once
 
-#include "liboprofile/coverage.h"
+#include "libquery/coverage.h"
 #include "tools/rows.h"
 
 /* On standard error, if more than 0.1% were lost: each cause and its remedy. */

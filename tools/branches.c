@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "events/ibs.h"
-#include "liboprofile/selection.h"
+#include "libquery/selection.h"
 #include "libutil/command.h"
 #include "libutil/sort.h"
 #include "tools/fields.h"

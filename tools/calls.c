@@ -2,8 +2,8 @@
 /* Prints blocks of callers and callees, and call trees, as text or rows. */
 #include "tools/calls.h"
 
-#include "liboprofile/callgraph.h"
-#include "liboprofile/outline.h"
+#include "libquery/view/callgraph.h"
+#include "libquery/view/tree_walk.h"
 #include "libutil/command.h"
 #include "tools/fields.h"
 #include "tools/format.h"

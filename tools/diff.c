@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "liboprofile/change.h"
+#include "libquery/diff/change.h"
 #include "libutil/clock.h"
 #include "tools/accounts.h"
 #include "tools/baseline.h"

@@ -2,7 +2,7 @@
 /* The cells that text reports are made of. */
 #pragma once
 
-#include "liboprofile/profile.h"
+#include "libquery/profile.h"
 
 #define PERCENT_WIDTH 7
 #define SAMPLES_WIDTH 9

@@ -2,7 +2,7 @@
 /* The text layouts of opreport. Scripts parse them, so every space counts. */
 #pragma once
 
-#include "liboprofile/table.h"
+#include "libquery/view/flat.h"
 #include "tools/rows.h"
 
 #define TOO_MANY_COLUMNS "out of memory; fewer columns need less, see --merge"

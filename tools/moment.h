@@ -2,7 +2,7 @@
 /* Moments as people read them, in the local time zone. */
 #pragma once
 
-#include "liboprofile/span.h"
+#include "libquery/span.h"
 
 struct span_text {
 	char text[96];

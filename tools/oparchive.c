@@ -6,7 +6,7 @@
 #include "libdb/canonical.h"
 #include "libdb/folder.h"
 #include "libdb/sealed.h"
-#include "liboprofile/intern.h"
+#include "libquery/intern.h"
 #include "libutil/file.h"
 #include "tools/archive/archive.h"
 #include "tools/folder.h"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "libdb/reader.h"
-#include "liboprofile/session.h"
+#include "libquery/open_session.h"
 #include "libutil/command.h"
 #include "libutil/map.h"
 #include "libutil/text.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* opexport: writes the stacks of a session as a page, or in a format that other tools read. */
-#include "liboprofile/missing.h"
+#include "libquery/diff/missing.h"
 #include "tools/accounts.h"
 #include "tools/export/export.h"
 #include "tools/export/oprofile.h"

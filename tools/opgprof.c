@@ -2,8 +2,8 @@
 /* opgprof: the samples and calls of one image, as a file for gprof. */
 #include <inttypes.h>
 
-#include "liboprofile/intern.h"
-#include "liboprofile/selection.h"
+#include "libquery/intern.h"
+#include "libquery/selection.h"
 #include "libutil/file.h"
 #include "tools/format.h"
 #include "tools/gmon.h"

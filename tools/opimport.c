@@ -2,7 +2,7 @@
 /* opimport: rewrites one sample file of the original OProfile for this machine. */
 #include <inttypes.h>
 
-#include "liboprofile/legacy_file.h"
+#include "libquery/legacy/file.h"
 #include "libsym/blob.h"
 #include "libutil/command.h"
 #include "libutil/file.h"

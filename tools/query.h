@@ -2,7 +2,7 @@
 /* What every report and export does first: take the same options, load a profile, and warn. */
 #pragma once
 
-#include "liboprofile/profile.h"
+#include "libquery/profile.h"
 #include "libutil/command.h"
 
 #define QUERY_ARGUMENTS "[OPTION...] [session:NAME] [event:NAME] [comm:NAME] [IMAGE...]"

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "liboprofile/profile.h"
+#include "libquery/profile.h"
 
 enum rows_format {
 	ROWS_JSON,

@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "liboprofile/coverage.h"
-#include "liboprofile/missing.h"
+#include "libquery/coverage.h"
+#include "libquery/diff/missing.h"
 #include "libutil/clock.h"
 #include "libutil/command.h"
 #include "libutil/sort.h"

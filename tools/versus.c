@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "liboprofile/missing.h"
+#include "libquery/diff/missing.h"
 #include "tools/accounts.h"
 #include "tools/fields.h"
 #include "tools/format.h"

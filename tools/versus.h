@@ -2,7 +2,7 @@
 /* The differential profile, "COMMON { A } { B }": how each symbol's share changed from A to B. */
 #pragma once
 
-#include "liboprofile/match.h"
+#include "libquery/diff/match.h"
 #include "tools/layout.h"
 
 enum {

@@ -2,7 +2,7 @@
 /* Nests the counts of an XML report: by binary or by process and thread, then module and symbol. */
 #include "tools/xml.h"
 
-#include "liboprofile/callgraph.h"
+#include "libquery/view/callgraph.h"
 #include "libutil/command.h"
 #include "libutil/sort.h"
 #include "tools/format.h"

@@ -5,7 +5,7 @@ FUZZERS ?= $(notdir $(wildcard selftest/fuzz/corpus/*))
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 
-USES_selftest := daemon liboprofile libdb unwindgen libsym events unwind libutil uapi
+USES_selftest := daemon libquery libdb unwindgen libsym events unwind libutil uapi
 USES_fuzz := selftest/fuzz $(USES_selftest)
 LIBS_selftest/fuzz := -Wl,--wrap=sym_image_open
 

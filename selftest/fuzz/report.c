@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Takes a session through the query engine, which trusts what the readers have checked. */
-#include "liboprofile/profile.h"
+#include "libquery/profile.h"
 #include "selftest/fuzz/fuzz.h"
 
 /* In place of sym_image_open(), so that no file is read because an input names it. */

@@ -2,8 +2,8 @@
 /* What the listings of opannotate share. Their functions die on failure. */
 #pragma once
 
-#include "liboprofile/source_file.h"
-#include "liboprofile/table.h"
+#include "libquery/source/file.h"
+#include "libquery/view/flat.h"
 #include "libsym/dwarf/lines.h"
 #include "tools/annotate/disassembler.h"
 

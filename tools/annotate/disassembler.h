@@ -2,7 +2,7 @@
 /* The instructions of one function as text, with the targets of branches named. */
 #pragma once
 
-#include "liboprofile/profile.h"
+#include "libquery/profile.h"
 
 struct disassembly_style {
 	char *options; /* for libopcodes, as objdump's -M takes them; or NULL */

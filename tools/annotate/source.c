@@ -2,8 +2,8 @@
 /* Adds up samples by source line, and lists whole files or the hottest lines. */
 #include <inttypes.h>
 
-#include "liboprofile/intern.h"
-#include "liboprofile/selection.h"
+#include "libquery/intern.h"
+#include "libquery/selection.h"
 #include "libutil/command.h"
 #include "libutil/sort.h"
 #include "tools/annotate/annotate.h"

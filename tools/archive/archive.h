@@ -2,7 +2,7 @@
 /* What the parts of oparchive share. Each function dies if it cannot write. */
 #pragma once
 
-#include "liboprofile/profile.h"
+#include "libquery/profile.h"
 
 #define ARCHIVE_SESSION_DIR (&SESSION_DAEMON_DIR[1])
 

@@ -7,8 +7,8 @@
 #include <stdarg.h>
 #include <zlib.h>
 
-#include "liboprofile/intern.h"
-#include "liboprofile/resolver.h"
+#include "libquery/intern.h"
+#include "libquery/resolver.h"
 #include "libsym/backend.h"
 #include "libsym/cache/skeleton.h"
 #include "libsym/debug/debug_file.h"

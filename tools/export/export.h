@@ -2,7 +2,7 @@
 /* What opexport hands to the writer of a format, and the writers. Each dies if it fails. */
 #pragma once
 
-#include "liboprofile/coverage.h"
+#include "libquery/coverage.h"
 
 struct export_job {
 	const struct profile *profile;	/* it has samples */

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "liboprofile/tree.h"
+#include "libquery/view/tree.h"
 #include "libutil/sort.h"
 #include "libutil/text.h"
 #include "tools/export/terms.h"

@@ -6,8 +6,8 @@
 #include <linux/perf_event.h>
 
 #include "events/event.h"
-#include "liboprofile/intern.h"
-#include "liboprofile/legacy_file.h"
+#include "libquery/intern.h"
+#include "libquery/legacy/file.h"
 #include "tools/folder.h"
 #include "tools/format.h"
 #include "tools/query.h"

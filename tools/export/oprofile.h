@@ -2,8 +2,8 @@
 /* "opexport --format=oprofile", and what its two halves share. */
 #pragma once
 
-#include "liboprofile/legacy_name.h"
-#include "liboprofile/profile.h"
+#include "libquery/legacy/name.h"
+#include "libquery/profile.h"
 
 /* Writes the session folder @path, and returns the exit status. */
 int write_oprofile(const char *path, struct profile_query *query);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Gives each recorded image the name, time and keys by which the original would know it. */
-#include "liboprofile/intern.h"
-#include "liboprofile/resolver.h"
+#include "libquery/intern.h"
+#include "libquery/resolver.h"
 #include "libsym/legacy/symbols.h"
 #include "libsym/locate.h"
 #include "libsym/symbol_list.h"

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "libdb/buffer.h"
-#include "liboprofile/match.h"
+#include "libquery/diff/match.h"
 #include "tools/export/export.h"
 #include "tools/export/json.h"
 

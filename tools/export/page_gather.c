@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Merges a profile and its baseline into a page's tree and counts. */
-#include "liboprofile/tree.h"
+#include "libquery/view/tree.h"
 #include "libutil/sort.h"
 #include "tools/export/page.h"
 #include "tools/export/progress.h"

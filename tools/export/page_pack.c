@@ -3,7 +3,7 @@
  * Packs a page's data: JSON for what is small, a NUL, then tables of LEB128 numbers. A table is
  * its length and then its columns, one after the other, since like numbers deflate best together.
  */
-#include "liboprofile/missing.h"
+#include "libquery/diff/missing.h"
 #include "libutil/sort.h"
 #include "tools/accounts.h"
 #include "tools/export/page.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The source text that a page carries: the lines that have samples, and a few around each. */
-#include "liboprofile/source_file.h"
+#include "libquery/source/file.h"
 #include "libutil/text.h"
 #include "tools/export/page.h"
 

@@ -8,7 +8,7 @@
 #include <pprof.pb-c.h>
 #include <zlib.h>
 
-#include "liboprofile/intern.h"
+#include "libquery/intern.h"
 #include "libutil/command.h"
 #include "tools/export/export.h"
 #include "tools/export/progress.h"

@@ -5,7 +5,7 @@
  */
 #include <inttypes.h>
 
-#include "liboprofile/tree.h"
+#include "libquery/view/tree.h"
 #include "libutil/sort.h"
 #include "tools/export/export.h"
 #include "tools/export/terms.h"

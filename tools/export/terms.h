@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "liboprofile/profile.h"
+#include "libquery/profile.h"
 
 /* Dies unless @ret, which can only tell of a lack of memory, is 0. */
 void check_memory(int ret);

@@ -2,7 +2,7 @@
 /* The samples of the last minute or so, in a slice for each refresh. */
 #pragma once
 
-#include "liboprofile/follow.h"
+#include "libquery/live/follow.h"
 
 /* Slices may come from different profiles, so their symbols and events compare by name. */
 struct slice {

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "liboprofile/source_file.h"
+#include "libquery/source/file.h"
 #include "libutil/command.h"
 #include "libutil/sort.h"
 #include "tools/format.h"

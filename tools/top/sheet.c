@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#include "liboprofile/coverage.h"
-#include "liboprofile/intern.h"
+#include "libquery/coverage.h"
+#include "libquery/intern.h"
 #include "libutil/clock.h"
 #include "libutil/command.h"
 #include "libutil/sort.h"
