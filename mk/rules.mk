@@ -27,7 +27,7 @@ USES_libopagent := oprofile
 USES_libquery := libdb libsym events libutil
 USES_daemon := libdb unwindgen libsym events unwind libutil uapi
 USES_tools := libquery libdb libsym events libutil
-USES_api := daemon libquery libdb unwindgen libsym events unwind libutil uapi oprofile
+USES_liboprofile := daemon libquery libdb unwindgen libsym events unwind libutil uapi oprofile
 
 component_of = $(firstword $(subst /, ,$(1)))
 folder_of = $(CURDIR)/$(if $(filter uapi oprofile,$(1)),include/)$(1)

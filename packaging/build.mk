@@ -37,7 +37,7 @@ INSTALLED = \
 	$(call into,755,$(LIBRARIES:%=$(BUILD)/lib/%.1),$(LIBDIR)) \
 	$(foreach library,$(LIBRARIES),link:$(library).1:$(LIBDIR)/$(library)) \
 	$(call into,755,$(AGENT),$(LIBDIR)/oprofile) \
-	$(call into,fill,api/oprofile.pc.in,$(LIBDIR)/pkgconfig) \
+	$(call into,fill,liboprofile/oprofile.pc.in,$(LIBDIR)/pkgconfig) \
 	$(call into,644,$(wildcard include/oprofile/*.h),$(INCLUDEDIR)/oprofile) \
 	$(call into,fill,packaging/oprofile.service.in,$(UNITDIR)) \
 	$(foreach kind,sysusers tmpfiles,644:packaging/oprofile.$(kind):$(PREFIX)/lib/$(kind).d/oprofile.conf) \

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The public functions of a session. */
-#include "api/result.h"
-#include "api/self.h"
+#include "liboprofile/result.h"
+#include "liboprofile/self.h"
 #include "libquery/live/follow.h"
 
 #define KNOWN_FLAGS \

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The folders of a process's own recordings, and what becomes of them at fork and exit. */
-#include "api/self.h"
+#include "liboprofile/self.h"
 
 #include <fnmatch.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/queue.h>
 
-#include "api/self_thread.h"
 #include "daemon/session.h"
+#include "liboprofile/self_thread.h"
 #include "libsym/cache/cache.h"
 
 #define TEMPORARY_PREFIX "oprofile-self."

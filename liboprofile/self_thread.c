@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Runs the recorder on a thread, which does all the work so that its helpers are its offspring. */
-#include "api/self_thread.h"
+#include "liboprofile/self_thread.h"
 
 #include <pthread.h>
 #include <semaphore.h>

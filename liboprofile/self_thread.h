@@ -2,7 +2,7 @@
 /* The thread that records. One other thread at a time may call these. */
 #pragma once
 
-#include "api/self.h"
+#include "liboprofile/self.h"
 
 struct self_thread;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Copies the engine's profile into the public structs, and gives access to them. */
-#include "api/result.h"
+#include "liboprofile/result.h"
 
 #include "libquery/coverage.h"
 #include "libquery/intern.h"

@@ -4,17 +4,17 @@
 all: $(BUILD)/lib/liboprofile.so $(BUILD)/lib/pkgconfig/oprofile.pc
 
 # Its own objects come first and whole, since guest.c takes the place of members of the archives.
-api_inputs = $(call objects_of,$(1),api) $(filter-out %/api.a,$(call archives_of,$(1),api))
+api_inputs = $(call objects_of,$(1),liboprofile) $(filter-out %/liboprofile.a,$(call archives_of,$(1),liboprofile))
 
 # Once loaded it stays, since a thread that a file system holds up may outlive its session.
-API_LDFLAGS = -Wl,--version-script=api/oprofile.map -Wl,-z,nodelete $(call libs_of,api)
-$(BUILD)/lib/liboprofile.so.1: $(call api_inputs,obj) api/oprofile.map
+API_LDFLAGS = -Wl,--version-script=liboprofile/oprofile.map -Wl,-z,nodelete $(call libs_of,liboprofile)
+$(BUILD)/lib/liboprofile.so.1: $(call api_inputs,obj) liboprofile/oprofile.map
 	$(call shared_library,$(API_LDFLAGS))
 
 $(BUILD)/lib/liboprofile.so: $(BUILD)/lib/liboprofile.so.1
 	$(Q)ln -sf $(<F) $@
 
-$(BUILD)/lib/pkgconfig/oprofile.pc: api/oprofile.pc.in Makefile
+$(BUILD)/lib/pkgconfig/oprofile.pc: liboprofile/oprofile.pc.in Makefile
 	@mkdir -p $(@D) $(BUILD)/include
 	$(Q)ln -sfn $(CURDIR)/include/oprofile $(BUILD)/include/oprofile
 	$(Q)sed 's/@VERSION@/$(VERSION)/' $< >$@
@@ -25,7 +25,7 @@ $(BUILD)/tsan/events/shipped.o: $(wildcard events/lists/*/*/*)
 $(BUILD)/tsan/%.o: %.c | $(BUILD)/view/$$(call component_of,$$*)/.made
 	$(call compile,-O0 -fsanitize=thread -Wno-error -w)
 
-$(BUILD)/tsan/liboprofile.so.1: $(call api_inputs,tsan) api/oprofile.map
+$(BUILD)/tsan/liboprofile.so.1: $(call api_inputs,tsan) liboprofile/oprofile.map
 	$(call shared_library,-fsanitize=thread $(API_LDFLAGS))
 
 -include $(wildcard $(BUILD)/tsan/*/*.d $(BUILD)/tsan/*/*/*.d)
