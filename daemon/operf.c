@@ -3,7 +3,7 @@
  */
 #include <inttypes.h>
 
-#include "daemon/log.h"
+#include "daemon/messages.h"
 #include "daemon/operf_command.h"
 #include "daemon/operf_pids.h"
 #include "daemon/operf_summary.h"

@@ -2,7 +2,7 @@
 /* oprofiled: its command line, and how it starts. */
 #include <signal.h>
 
-#include "daemon/log.h"
+#include "daemon/messages.h"
 #include "daemon/perf/source.h"
 #include "daemon/serve.h"
 #include "daemon/service.h"

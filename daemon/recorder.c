@@ -5,7 +5,7 @@
 #include <sys/timerfd.h>
 #include <sys/utsname.h>
 
-#include "daemon/log.h"
+#include "daemon/messages.h"
 #include "daemon/perf/clocks.h"
 #include "libutil/file.h"
 

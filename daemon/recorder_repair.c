@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Notices that a part of the session has been removed or moved, and makes it again. */
-#include "daemon/control.h"
-#include "daemon/log.h"
+#include "daemon/messages.h"
 #include "daemon/recorder.h"
+#include "daemon/session/control.h"
 #include "libutil/clock.h"
 
 #define LOOK_INTERVAL_NS (90 * NSEC_PER_MSEC)

@@ -2,7 +2,7 @@
 /* The one kind of sample that every source yields. */
 #pragma once
 
-#include "daemon/image.h"
+#include "daemon/mapped_image.h"
 #include "events/event.h"
 
 #define COMM_SIZE 16

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
-#include "daemon/log.h"
+#include "daemon/messages.h"
 #include "daemon/service.h"
 
 int serve_block_signals(void)

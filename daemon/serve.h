@@ -2,8 +2,8 @@
 /* The daemon at work: it records, and answers requests and signals. */
 #pragma once
 
-#include "daemon/control.h"
 #include "daemon/recorder.h"
+#include "daemon/session/control.h"
 
 #define DAEMON_LOG "oprofiled.log"
 

@@ -7,7 +7,7 @@
 #include <systemd/sd-daemon.h>
 #include <systemd/sd-journal.h>
 
-#include "daemon/log.h"
+#include "daemon/messages.h"
 #include "libutil/clock.h"
 
 /* Fixed, since systemd does not tell WatchdogSec to a process that a reload starts. */

@@ -2,7 +2,7 @@
 /* What a recording is asked to do. */
 #pragma once
 
-#include "daemon/retention_limits.h"
+#include "daemon/retention/limits.h"
 #include "libutil/vec.h"
 
 struct settings {

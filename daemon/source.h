@@ -2,8 +2,8 @@
 /* A live source of samples, as the recorder's loop drives it. */
 #pragma once
 
-#include "daemon/given_events.h"
-#include "daemon/pipeline.h"
+#include "daemon/module/event_names.h"
+#include "daemon/pipeline/pipeline.h"
 
 struct source;
 

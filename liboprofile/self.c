@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "daemon/session.h"
+#include "daemon/session/session.h"
 #include "liboprofile/self_thread.h"
 #include "libsym/cache/cache.h"
 

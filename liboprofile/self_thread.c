@@ -8,7 +8,7 @@
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 
-#include "daemon/log.h"
+#include "daemon/messages.h"
 #include "daemon/perf/source.h"
 #include "daemon/recorder.h"
 

@@ -7,8 +7,8 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#include "daemon/perf/proc.h"
 #include "daemon/perf/registers.h"
+#include "daemon/process/procfs.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "daemon/perf/proc.h"
 #include "daemon/perf/ring.h"
+#include "daemon/process/procfs.h"
 #include "libutil/error.h"
 
 /* A CPU, and the descriptors of the events that own its rings. */

@@ -2,9 +2,9 @@
 /* What a PMU adds to a sample: the registers of IBS, or the last branches. */
 #pragma once
 
-#include "daemon/branches.h"
-#include "daemon/ibs.h"
 #include "daemon/perf/record.h"
+#include "daemon/pipeline/branches.h"
+#include "daemon/pipeline/ibs_derive.h"
 
 /* Finds the frame of an address of the sampled task or of the kernel. Returns 0 or an errno. */
 struct locator {

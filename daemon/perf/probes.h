@@ -2,9 +2,9 @@
 /* What is opened for the chosen events: a probe for each counter, and one for each unit of IBS. */
 #pragma once
 
-#include "daemon/perf/proc.h"
 #include "daemon/perf/record.h"
 #include "daemon/perf/source.h"
+#include "daemon/process/procfs.h"
 
 #define PERF_MAX_PROBES 16
 

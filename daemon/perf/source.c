@@ -4,15 +4,15 @@
 
 #include <sys/stat.h>
 
-#include "daemon/log.h"
+#include "daemon/coverage/hotplug.h"
+#include "daemon/coverage/unseen.h"
+#include "daemon/messages.h"
 #include "daemon/perf/access.h"
 #include "daemon/perf/clocks.h"
-#include "daemon/perf/hotplug.h"
-#include "daemon/perf/moves.h"
 #include "daemon/perf/payload.h"
 #include "daemon/perf/samplers.h"
-#include "daemon/perf/stack.h"
-#include "daemon/perf/unseen.h"
+#include "daemon/process/moves.h"
+#include "daemon/stack/stack.h"
 
 #define MAX_HELD 256
 #define MAX_HOLD_NS (100 * NSEC_PER_MSEC)

@@ -78,7 +78,7 @@ check "what a machine loses at a rate too high for it is not blamed on the ring"
 
 if command -v perf >/dev/null; then
 	operf -d data -e TIMER:50021:0:0:1 perf --buildid-dir cache record -qNB -e cpu-clock:u -c 49999 -o perf.data \
-		"${CC:-cc}" -O2 -D_GNU_SOURCE -I"$SRC" -c "$SRC/daemon/perf/tasks.c" 2>summary
+		"${CC:-cc}" -O2 -D_GNU_SOURCE -I"$SRC" -c "$SRC/daemon/process/tasks.c" 2>summary
 	perf script -i perf.data -F comm,ip,dso | awk '$1 == "cc1" { gsub(/.*\/|[()]/, "", $NF); print 1, $NF }' >theirs
 	opreport --session-dir=data '*/cc1' | awk '/^\t +[0-9]/ { print $1, $3 }' >ours
 	check "a compile's images have the shares that perf gives them" agree ours theirs

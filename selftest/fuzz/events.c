@@ -2,7 +2,7 @@
 /* An event list, a map file, and specifications that may name the events of both. */
 #include <limits.h>
 
-#include "daemon/given_events.h"
+#include "daemon/module/event_names.h"
 #include "events/catalog.h"
 #include "selftest/fuzz/fuzz.h"
 

@@ -3,7 +3,7 @@
 #include "daemon/perf/clocks.h"
 #include "daemon/perf/payload.h"
 #include "daemon/perf/ring.h"
-#include "daemon/perf/stack.h"
+#include "daemon/stack/stack.h"
 #include "selftest/fuzz/fuzz.h"
 #include "selftest/fuzz/recording.h"
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Since this defines the functions of daemon/worker.c, the linker leaves that file out. */
+/* Since this defines the functions of daemon/worker/client.c, the linker leaves that file out. */
 #include "selftest/fuzz/recording.h"
 
 #include <limits.h>
 #include <sys/eventfd.h>
 
-#include "daemon/log.h"
+#include "daemon/messages.h"
 #include "libdb/reader.h"
 #include "libutil/file.h"
 #include "selftest/fuzz/fuzz.h"

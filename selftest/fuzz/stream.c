@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The driver's stream, or a capture of it, through the decoder and the pipeline into a store. */
-#include "daemon/decoder.h"
+#include "daemon/module/decoder.h"
 #include "selftest/fuzz/fuzz.h"
 #include "selftest/fuzz/recording.h"
 

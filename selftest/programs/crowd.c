@@ -8,7 +8,7 @@
  * has the size that is given for it, so the replay reads no binaries.
  */
 /* build: $CROWD_LIBS */
-#include "daemon/capture.h"
+#include "daemon/module/capture.h"
 #include "libdb/reader.h"
 #include "libutil/clock.h"
 #include "libutil/command.h"

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
-#include "daemon/capture.h"
-#include "daemon/log.h"
+#include "daemon/messages.h"
+#include "daemon/module/capture.h"
 #include "libutil/file.h"
 
 #define HEADER_BYTES 32

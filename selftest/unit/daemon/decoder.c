@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-#include "daemon/cookies.h"
-#include "daemon/decoder.h"
+#include "daemon/module/cookies.h"
+#include "daemon/module/decoder.h"
 #include "daemon/recorder.h"
 #include "events/ibs.h"
 #include "libdb/reader.h"

@@ -2,7 +2,7 @@
 /* Reading kallsyms, and telling which module held an address when. */
 #include "selftest/unit/unit.h"
 
-#include "daemon/kernel_map.h"
+#include "daemon/host/kernel_map.h"
 #include "libsym/kernel/kallsyms.h"
 
 static const char modules_text[] = "second 65536 0 - Live 0xffffffffc0010000 (OE)\n"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The shared trees of mappings, against arrays with a cell for each address. */
-#include "daemon/perf/maps.h"
+#include "daemon/process/maps.h"
 #include "selftest/unit/unit.h"
 
 #define ADDRESSES 200

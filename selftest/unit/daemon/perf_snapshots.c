@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Snapshots of this process's own memory, which stands for generated code. */
 #include "daemon/perf/clocks.h"
-#include "daemon/perf/snapshots.h"
+#include "daemon/stack/jit_snapshots.h"
 #include "selftest/unit/unit.h"
 
 static struct snapshots snapshots;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The tables that the perf source keeps in memory, out of an image cache that has them all. */
-#include "daemon/perf/tables.h"
 #include "daemon/recorder.h"
-#include "daemon/table.h"
+#include "daemon/stack/unwind_tables.h"
+#include "daemon/worker/unwind_cache.h"
 #include "selftest/unit/libsym/scratch.h"
 #include "selftest/unit/unit.h"
 

@@ -3,7 +3,7 @@
 #include <sys/auxv.h>
 
 #include "daemon/perf/clocks.h"
-#include "daemon/perf/tasks.h"
+#include "daemon/process/tasks.h"
 #include "selftest/unit/unit.h"
 
 /* Beyond any real pid, so that /proc has nothing to add. */

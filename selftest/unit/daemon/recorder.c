@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "daemon/cookies.h"
+#include "daemon/module/cookies.h"
 #include "daemon/recorder.h"
 #include "libdb/reader.h"
 #include "libutil/file.h"

@@ -2,7 +2,7 @@
 /* What a pass of retention drops: by time that has really passed, and to make room for names. */
 #include "selftest/unit/libsym/scratch.h"
 
-#include "daemon/retention.h"
+#include "daemon/retention/retention.h"
 #include "libdb/writer.h"
 
 #define MINUTE ((s64)(60 * NSEC_PER_SEC))

@@ -6,7 +6,7 @@
 
 #include <poll.h>
 
-#include "daemon/worker.h"
+#include "daemon/worker/client.h"
 #include "libutil/clock.h"
 
 #define WORKER_TEST(test) cmocka_unit_test_setup_teardown(test, start_worker, stop_worker)

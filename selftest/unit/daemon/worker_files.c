@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The image worker identifies the version that ran, or says that it cannot. */
-#include "selftest/unit/daemon/worker.h"
+#include "selftest/unit/daemon/worker/client.h"
 
 #include <sched.h>
 #include <signal.h>
@@ -8,7 +8,7 @@
 #include <sys/mount.h>
 #include <sys/wait.h>
 
-#include "daemon/worker_private.h"
+#include "daemon/worker/internal.h"
 
 static const char *cached_path(struct digest digest)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The image worker answers every job, whatever happens to its processes, and leaves none behind. */
-#include "selftest/unit/daemon/worker.h"
+#include "selftest/unit/daemon/worker/client.h"
 
 #include <signal.h>
 #include <sys/file.h>
@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "daemon/worker_private.h"
+#include "daemon/worker/internal.h"
 
 #define AWAIT(condition)                               \
 	for (int waited = 0; !(condition); waited++) { \

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Gives epochs their span by the wall clock. Samples have only CLOCK_MONOTONIC, from which the wall
+ * clock moves away when it is set and in a suspend. No epoch reaches across such a step.
+ */
+#include "libutil/clock.h"
+#include "daemon/pipeline/internal.h"
+
+/* Less than a leap second, and more than the reader of the two clocks is ever held up. */
+#define LEAST_STEP_NS (500 * NSEC_PER_MSEC)
+
+/*
+ * A step ends a round at once, so that round's samples are from before it. But one that follows the
+ * last by more than this comes after a lull, in which the step most likely lay.
+ */
+#define LULL_NS (300 * NSEC_PER_MSEC)
+
+static bool is_step(u64 ahead_ns, u64 other_ns)
+{
+	return MIN(ahead_ns - other_ns, other_ns - ahead_ns) >= LEAST_STEP_NS;
+}
+
+static bool follows_lull(const struct wall_clock *clock, u64 time_ns)
+{
+	return !clock->read_ns || time_ns > clock->read_ns + LULL_NS;
+}
+
+void pipeline_note_clock(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns)
+{
+	struct wall_clock *clock = &pipeline->clock;
+
+	clock->read_ns = time_ns;
+	clock->ahead_ns = real_time_ns - time_ns;
+	if (pipeline->began_ns == FOREVER && pipeline->earliest_ns == FOREVER)
+		clock->epoch_ahead_ns = clock->ahead_ns;
+}
+
+void pipeline_date_round(struct pipeline *pipeline, u64 earliest_ns, u64 time_ns, u64 real_time_ns)
+{
+	struct wall_clock *clock = &pipeline->clock;
+	u64 ahead_ns = real_time_ns - time_ns;
+
+	if (pipeline->began_ns == FOREVER && follows_lull(clock, time_ns))
+		clock->epoch_ahead_ns = ahead_ns;
+	if (is_step(ahead_ns, clock->epoch_ahead_ns))
+		ahead_ns = clock->epoch_ahead_ns;
+	db_note_time(pipeline->writer, earliest_ns + ahead_ns);
+	db_note_time(pipeline->writer, time_ns + ahead_ns);
+}
+
+bool pipeline_clock_has_stepped(const struct pipeline *pipeline)
+{
+	return pipeline->writer && pipeline->began_ns != FOREVER &&
+	       pipeline->round_ns >= pipeline->retry_ns &&
+	       is_step(pipeline->clock.ahead_ns, pipeline->clock.epoch_ahead_ns);
+}
+
+void pipeline_foresee_round(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns)
+{
+	if (pipeline->earliest_ns != FOREVER || !follows_lull(&pipeline->clock, time_ns))
+		return;
+	pipeline_note_clock(pipeline, time_ns, real_time_ns);
+	if (pipeline_clock_has_stepped(pipeline))
+		pipeline_seal(pipeline);
+}

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Takes from a new process of the worker what it should not have. */
+#include <grp.h>
+#include <linux/capability.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "daemon/worker/internal.h"
+#include "libutil/file.h"
+
+#define CONFINED_CPU_SECONDS 20
+
+/* Spares the standard streams, which the broker points at /dev/null. */
+void close_all_but(const int *keep, size_t count)
+{
+	for (int first = STDERR_FILENO + 1, kept; first < INT_MAX; first = kept + 1) {
+		kept = INT_MAX - 1;
+		for (size_t i = 0; i < count; i++)
+			if (keep[i] >= first)
+				kept = MIN(kept, keep[i]);
+		if (kept > first)
+			close_range(first, kept - 1, 0);
+	}
+}
+
+/* A broker that replaces another is forked from a recorder that has its store mapped. */
+void unmap_shared_memory(void)
+{
+	AUTO_FREE char *maps = NULL;
+	char *rest;
+
+	if (read_file(AT_FDCWD, "/proc/self/maps", SIZE_MAX, &maps, NULL))
+		return;
+	for (char *line = strtok_r(maps, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+		uintptr_t start = strtoul(line, &line, 16);
+		uintptr_t end = strtoul(line + 1, &line, 16);
+
+		if (line[strlen(" rwx")] == 's')
+			munmap((void *)start, end - start);
+	}
+}
+
+void die_with(pid_t parent)
+{
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
+		_exit(1);
+}
+
+static u64 address_space_in_use(void)
+{
+	AUTO_FREE char *pages = NULL;
+
+	if (read_file(AT_FDCWD, "/proc/self/statm", 256, &pages, NULL))
+		return 0;
+	return strtoull(pages, NULL, 10) * getpagesize();
+}
+
+static int drop_privileges(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	if (!geteuid() && (setgroups(0, NULL) || setresgid(NOBODY, NOBODY, NOBODY) ||
+			   setresuid(NOBODY, NOBODY, NOBODY)))
+		return -errno;
+	/* Not dumpable, so that other processes of that user cannot reach our descriptors. */
+	if (syscall(SYS_capset, &header, none) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    prctl(PR_SET_DUMPABLE, 0))
+		return -errno;
+	return 0;
+}
+
+int confine(u64 extra_memory)
+{
+	const struct {
+		int resource;
+		rlim_t most;
+	} limits[] = {
+		{ RLIMIT_AS, address_space_in_use() + extra_memory },
+		{ RLIMIT_CPU, CONFINED_CPU_SECONDS },
+		{ RLIMIT_FSIZE, 0 },
+		{ RLIMIT_NOFILE, 0 }, /* what is open stays so, and nothing else can be opened */
+		{ RLIMIT_NPROC, 0 },
+	};
+	int ret = drop_privileges();
+
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(limits); i++) {
+		struct rlimit limit;
+
+		getrlimit(limits[i].resource, &limit);
+		limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_cur, limits[i].most);
+		if (setrlimit(limits[i].resource, &limit))
+			ret = -errno;
+	}
+	return ret;
+}
