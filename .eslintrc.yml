@@ -18,7 +18,7 @@ rules:
   # It takes every property that is set after an await for a race.
   require-atomic-updates: off
 overrides:
-  - files: [tools/export/page/*.js]
+  - files: [tools/opexport/html/script/*.js]
     rules:
       # These scripts share their names, which tsc checks.
       no-undef: off

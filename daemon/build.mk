@@ -1,5 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 LIBS_daemon := -lsystemd -lm
-
-$(eval $(call command,oprofiled,daemon))
-$(eval $(call command,operf,daemon))

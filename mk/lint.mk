@@ -46,13 +46,13 @@ $(LINT)/%.pyflakes: %
 WITH_MODULES := NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs
 
 # The page's scripts share their names, so they are checked together.
-$(LINT)/javascript: $(wildcard tools/export/page/*.js* scripts/*.js selftest/*.js selftest/*/*.js) .eslintrc.yml
-	$(call lint,$(WITH_MODULES) eslint $(filter %.js,$^) && tsc --project tools/export/page)
+$(LINT)/javascript: $(wildcard tools/opexport/html/script/*.js* scripts/*.js selftest/*.js selftest/*/*.js) .eslintrc.yml
+	$(call lint,$(WITH_MODULES) eslint $(filter %.js,$^) && tsc --project tools/opexport/html/script)
 
 $(LINT)/%.style: % scripts/lint-style.js
 	$(call lint,$(WITH_MODULES) node scripts/lint-style.js $<)
 
-$(LINT)/tools/export/pprof.c.sparse $(LINT)/tools/export/pprof.c.tidy: $(PPROF_HEADER)
+$(LINT)/tools/opexport/pprof.c.sparse $(LINT)/tools/opexport/pprof.c.tidy: $(PPROF_HEADER)
 
 LINT_CFLAGS := $(PROJECT_CFLAGS) $(CPPFLAGS) -I. -Iinclude -isystem $(GENERATED) $(JVMTI_CFLAGS)
 

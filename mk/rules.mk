@@ -26,15 +26,24 @@ USES_unwindgen := libsym libutil uapi
 USES_libopagent := oprofile
 USES_libquery := libdb libsym events libutil
 USES_daemon := libdb unwindgen libsym events unwind libutil uapi
-USES_tools := libquery libdb libsym events libutil
+USES_tools/common := libquery libdb libsym events libutil
 USES_liboprofile := daemon libquery libdb unwindgen libsym events unwind libutil uapi oprofile
 
-component_of = $(firstword $(subst /, ,$(1)))
+# The two recorders use no report code, and the other commands none of the recorder's.
+RECORDERS := operf oprofiled
+TOOLS := $(patsubst tools/%/main.c,%,$(wildcard tools/*/main.c))
+$(foreach tool,$(TOOLS),$(eval USES_tools/$(tool) := \
+	$(if $(filter $(tool),$(RECORDERS)),daemon $(USES_daemon),tools/common $(USES_tools/common))))
+# For the unit tests.
+USES_tools := tools/opexport $(USES_tools/opexport)
+
+path_word = $(word $(1),$(subst /, ,$(2)))
+component_of = $(call path_word,1,$(1))$(if $(filter tools/%,$(1)),/$(call path_word,2,$(1)))
 folder_of = $(CURDIR)/$(if $(filter uapi oprofile,$(1)),include/)$(1)
 
 $(BUILD)/view/%/.made: mk/rules.mk
-	@rm -rf $(@D) && mkdir -p $(@D)
-	@ln -s $(foreach used,$* $(USES_$*),$(call folder_of,$(used))) $(@D)
+	@rm -rf $(@D) && mkdir -p $(@D)/tools
+	@$(foreach used,$* $(USES_$*),ln -s $(call folder_of,$(used)) $(@D)/$(used) &&) :
 	@touch $@
 
 define compile
@@ -70,14 +79,13 @@ $(BUILD)/obj/%.a: $$(call objects_of,obj,$$*)
 $(BUILD)/asan/%.a: $$(call objects_of,asan,$$*)
 	$(archive)
 
-# $(eval $(call command,NAME,COMPONENT)) builds COMPONENT/NAME.c into build/bin/NAME.
-define command
-all: $(BUILD)/bin/$(1)
-$(BUILD)/bin/$(1): $(BUILD)/obj/$(2)/$(1).o $(call archives_of,obj,$(2))
-	$$(call say,LD,$$@)
-	@mkdir -p $$(@D)
-	$(Q)$$(CC) $$(LDFLAGS) $$^ $$(call libs_of,$(2)) -o $$@
-endef
+# The folder tools/NAME becomes build/bin/NAME.
+all: $(TOOLS:%=$(BUILD)/bin/%)
+$(TOOLS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $$(call objects_of,obj,tools/$$*) \
+		$$(filter-out $(BUILD)/obj/tools/$$*.a,$$(call archives_of,obj,tools/$$*))
+	$(call say,LD,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(LDFLAGS) $^ $(call libs_of,tools/$*) -o $@
 
 # selftest/unit/COMPONENT/NAME.c is a cmocka program, linked with that component under sanitizers.
 UNIT_TESTS := $(patsubst selftest/%.c,$(BUILD)/%,$(wildcard selftest/unit/*/*.c))

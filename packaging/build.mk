@@ -11,7 +11,7 @@ DKMSDIR ?= /usr/src/oprofile-$(VERSION)
 
 .PHONY: man check-folders install install-dkms uninstall uninstall-dkms dist distcheck deb check-deb
 
-COMMANDS := opcontrol operf oprofiled $(basename $(notdir $(wildcard tools/op*.c)))
+COMMANDS := opcontrol $(TOOLS)
 MAN_PAGES := $(COMMANDS:%=$(BUILD)/man/%.1)
 
 man: $(MAN_PAGES)

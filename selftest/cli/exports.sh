@@ -15,7 +15,7 @@ pprof() {
 	pprof_view=$1
 	shift
 	opexport --format=pprof "$@" | gunzip |
-		protoc --proto_path="$SRC/tools/export" --decode=pprof.Profile pprof.proto |
+		protoc --proto_path="$SRC/tools/opexport" --decode=pprof.Profile pprof.proto |
 		view "$pprof_view"
 }
 

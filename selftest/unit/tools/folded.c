@@ -2,7 +2,7 @@
 /* How a folded stack marks its frames. */
 #include "selftest/unit/unit.h"
 
-#include "tools/export/export.h"
+#include "tools/opexport/export.h"
 
 static void the_deepest_truncated_stack_marks_each_space(void **state UNUSED)
 {

@@ -2,7 +2,7 @@
 /* The cells of text reports. */
 #include "selftest/unit/unit.h"
 
-#include "tools/format.h"
+#include "tools/common/format.h"
 
 static void percentages_have_the_established_forms(void **state UNUSED)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* How reports show times. */
-#include "tools/moment.h"
+#include "tools/common/time_args.h"
 
 #include "libutil/clock.h"
 #include "selftest/unit/unit.h"

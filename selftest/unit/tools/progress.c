@@ -6,7 +6,7 @@
 #include <pty.h>
 #include <string.h>
 
-#include "tools/export/progress.h"
+#include "tools/opexport/progress.h"
 
 static void a_long_job_shows_its_share_and_leaves_nothing(void **state UNUSED)
 {
