@@ -35,7 +35,7 @@ endef
 $(LINT)/%.format: % .clang-format
 	$(call lint,clang-format --dry-run --Werror $<)
 
-$(LINT)/%.shellcheck: % $(wildcard selftest/*.sh selftest/vm/*.sh opcontrol/*.sh)
+$(LINT)/%.shellcheck: % $(wildcard selftest/lib/*.sh selftest/vm/*.sh opcontrol/*.sh)
 	$(call lint,shellcheck --external-sources --check-sourced --source-path=SCRIPTDIR \
 		--source-path=SCRIPTDIR/.. --source-path=selftest $<)
 

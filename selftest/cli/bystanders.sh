@@ -3,10 +3,10 @@
 # No command changes or removes a file that it did not make, whatever that is called.
 # In memory, where syncing is free.
 export TMPDIR=/dev/shm
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=selftest/operf-lib.sh
-. "$SRC/selftest/operf-lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
+# shellcheck source=selftest/lib/operf.sh
+. "$SRC/selftest/lib/operf.sh"
 
 seeds=4
 [ "${THOROUGH:-0}" != 1 ] || seeds=40

@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Completion, as an interactive bash does it: each line is typed, then a tab.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
 
 # shellcheck disable=SC2016 # a name
 mkdir -p oprofile_data/samples/previous 'oprofile_data/samples/x$(touch ran) y' other/samples/monday

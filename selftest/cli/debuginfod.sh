@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Debug files that are found by build id: on servers, some of which do not answer, and on disk.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
 
 # build NAME FUNCTION ID [FLAG...]: a stripped program NAME, and NAME.debug.
 build() {

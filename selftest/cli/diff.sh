@@ -1,10 +1,10 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # opreport --diff marks what changed, across a rebuild, and nothing else.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=selftest/report-lib.sh
-. "$SRC/selftest/report-lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
+# shellcheck source=selftest/lib/report.sh
+. "$SRC/selftest/lib/report.sh"
 
 # run SESSION LEAF MIDDLE OUTER: the samples in each function of ./prog as it is now.
 run() {

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The image cache under operf: when it is removed, copied, outgrown, or shared with root.
 # shellcheck disable=SC2016 # for the inner shells
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
 
 if ! operf true >/dev/null 2>&1; then
 	skip "the image cache" "needs perf events"

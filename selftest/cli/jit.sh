@@ -2,10 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Names for generated code under operf: each format, real runtimes, and files that deserve no trust.
 # shellcheck disable=SC2016 # the steps' commands are for generate's shell
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=selftest/jit-lib.sh
-. "$SRC/selftest/jit-lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
+# shellcheck source=selftest/lib/jit.sh
+. "$SRC/selftest/lib/jit.sh"
 
 if [ "$(uname -m)" != x86_64 ] || ! operf true >/dev/null 2>&1; then
 	skip "JIT names" "needs x86-64 and perf events"

@@ -1,12 +1,12 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # opexport --format=oprofile, against a decoder that shares no code with it.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=selftest/report-lib.sh
-. "$SRC/selftest/report-lib.sh"
-# shellcheck source=selftest/legacy-lib.sh
-. "$SRC/selftest/legacy-lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
+# shellcheck source=selftest/lib/report.sh
+. "$SRC/selftest/lib/report.sh"
+# shellcheck source=selftest/lib/legacy.sh
+. "$SRC/selftest/lib/legacy.sh"
 
 old_export() {
 	opexport --format=oprofile "$@"

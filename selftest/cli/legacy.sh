@@ -1,12 +1,12 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Reports and opimport on sessions of the original OProfile, which legacy.py writes.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=selftest/report-lib.sh
-. "$SRC/selftest/report-lib.sh"
-# shellcheck source=selftest/legacy-lib.sh
-. "$SRC/selftest/legacy-lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
+# shellcheck source=selftest/lib/report.sh
+. "$SRC/selftest/lib/report.sh"
+# shellcheck source=selftest/lib/legacy.sh
+. "$SRC/selftest/lib/legacy.sh"
 
 app="{root}$PWD/prog" prog=$(own "{root}$PWD/prog")
 anon='{anon:anon}/42.0x7f0000001000.0x7f0000003000'

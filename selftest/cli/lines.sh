@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Source lines and inlined functions, against GNU's and LLVM's addr2line.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
 
 # One line an address: "ADDRESS FUNCTION FILE:LINE ... - FILE:LINE", innermost first.
 tabulate() {

@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # opcontrol's options and its settings file, under dash and under busybox. It leaves the driver alone.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
 
 export OPROFILE_DAEMONRC="$scratch/etc/daemonrc"
 rc=$OPROFILE_DAEMONRC

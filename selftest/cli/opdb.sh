@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # opdb, and that format version 1 still opens. The fixture stands for stores that users have:
 # never write it anew.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/check.sh"
 
 fixture=$SRC/selftest/fixtures/store-v1
 store=oprofile_data/samples/current

@@ -2,10 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Code keeps its names when only its file's metadata changes, and never has those of other code.
 # shellcheck disable=SC2016 # for inner shells
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=selftest/operf-lib.sh
-. "$SRC/selftest/operf-lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
+# shellcheck source=selftest/lib/operf.sh
+. "$SRC/selftest/lib/operf.sh"
 
 open_to_nobody
 cp "$BUILD/programs/meddle" bin

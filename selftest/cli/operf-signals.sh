@@ -1,10 +1,10 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # However a signal is addressed, operf's command gets it exactly once.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=selftest/operf-lib.sh
-. "$SRC/selftest/operf-lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
+# shellcheck source=selftest/lib/operf.sh
+. "$SRC/selftest/lib/operf.sh"
 
 TERM=15 HUP=1 REALTIME=40
 

@@ -3,10 +3,10 @@
 # All CPU time of what operf profiles is in the profile: as samples where it may take them, and
 # otherwise as rows or tallies that say so.
 # shellcheck disable=SC2016 # for inner shells
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=selftest/operf-lib.sh
-. "$SRC/selftest/operf-lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
+# shellcheck source=selftest/lib/operf.sh
+. "$SRC/selftest/lib/operf.sh"
 
 if [ "$(id -u)" -ne 0 ] || [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -ne 2 ]; then
 	skip "${0##*/}" "it takes root, and a kernel.perf_event_paranoid of 2"

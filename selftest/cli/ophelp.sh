@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # ophelp's listing, queries and refusals.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
 
 check "the list has the timer" prints '^TIMER: ' ophelp
 check "the list gives the least count" prints 'min count: 10000\)' ophelp -c timer

@@ -1,10 +1,10 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # opreport's layouts, selection and messages, on stores that mkstore writes.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=selftest/report-lib.sh
-. "$SRC/selftest/report-lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
+# shellcheck source=selftest/lib/report.sh
+. "$SRC/selftest/lib/report.sh"
 
 check "a missing session says what to run" refuses "no session at nowhere/.*'opcontrol --start'" \
 	opreport --session-dir=nowhere

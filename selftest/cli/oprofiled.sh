@@ -1,10 +1,10 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The daemon with no driver: replays, bad arguments and awkward session folders.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=selftest/profile.sh
-. "$SRC/selftest/profile.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
+# shellcheck source=selftest/lib/profile.sh
+. "$SRC/selftest/lib/profile.sh"
 
 capture=$SRC/selftest/fixtures/capture-v1/little-endian.capture
 

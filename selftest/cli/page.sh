@@ -1,10 +1,10 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Writes pages from known stores, for page.js to use in a browser.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=selftest/report-lib.sh
-. "$SRC/selftest/report-lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
+# shellcheck source=selftest/lib/report.sh
+. "$SRC/selftest/lib/report.sh"
 
 cat >hot.c <<END
 void leaf(void) { /* </pre><b>secret</b> */ }

@@ -4,8 +4,8 @@
 export TZ=UTC
 # In memory, where the syncing of ten thousand epochs is free.
 [ "${THOROUGH:-0}" = 1 ] || export TMPDIR=/dev/shm
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
 
 week=10080
 if [ "${THOROUGH:-0}" = 1 ]; then

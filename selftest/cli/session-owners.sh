@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # No link or folder of another user's decides where root records, and root's recordings block nobody.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
 
 USER_ID=1234
 unset SUDO_UID

@@ -1,12 +1,12 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The perf source's stacks: whole and right without frame pointers, or else marked.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=selftest/operf-lib.sh
-. "$SRC/selftest/operf-lib.sh"
-# shellcheck source=selftest/stack_cases.sh
-. "$SRC/selftest/stack_cases.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
+# shellcheck source=selftest/lib/operf.sh
+. "$SRC/selftest/lib/operf.sh"
+# shellcheck source=selftest/lib/stack_cases.sh
+. "$SRC/selftest/lib/stack_cases.sh"
 
 # walk [OPTION...] COMMAND...: as record, with stacks.
 walk() {

@@ -1,10 +1,10 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Every report and export shows the CPU time that was not sampled, and says what it covers.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=selftest/report-lib.sh
-. "$SRC/selftest/report-lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
+# shellcheck source=selftest/lib/report.sh
+. "$SRC/selftest/lib/report.sh"
 
 # lowered NAME EVENT <MORE: a session of user space only.
 lowered() {

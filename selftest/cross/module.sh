@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The module compiles, without a warning, for the kernels of other architectures that no test boots.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
 
 powerpc=$BUILD/kernels/powerpc/6.12
 

@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # User-space code on a 32-bit big-endian machine: the store and the walker, under qemu-ppc.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
 
 output=$BUILD/powerpc
 units=$(cd "$SRC/selftest" && find unit/libutil unit/libdb unit/unwind -name '*.c' | sort | sed 's/\.c$//')

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Sourced after lib.sh: what an installation has to do with no source tree beside it.
+# Sourced after check.sh: what an installation has to do with no source tree beside it.
 
 write_workloads() {
 	cat >hot.c <<-'END'

@@ -2,10 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # churn.sh module|perf [BINARIES [RUNS]]: 5,000 programs run 20 times each, and nothing may only grow.
 # For the module, run it in a guest.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=selftest/profile.sh
-. "$SRC/selftest/profile.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
+# shellcheck source=selftest/lib/profile.sh
+. "$SRC/selftest/lib/profile.sh"
 
 source=$1 binaries=${2:-5000} runs=${3:-20} parts=5 megabytes=32
 cp "$BUILD/programs/mayfly" "$BUILD/programs/throng" .

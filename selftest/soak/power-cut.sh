@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # power-cut.sh [CUTS [SEED]]: kills a recording guest at random moments, and boots its disk again.
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../lib/check.sh"
 
 cuts=${1:-20} seed=${2:-1}
 truncate -s 256M disk

@@ -3,8 +3,8 @@
 # power-guest.sh ROUND ROUNDS PROMISES: the guest's side of power-cut.sh. It prints a promise for
 # each program whose samples are in a sealed epoch or were dumped. Programs are deleted once they
 # have run, so only the image cache can name them.
-# shellcheck source=selftest/lib.sh
-. "$SRC/selftest/lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$SRC/selftest/lib/check.sh"
 
 round=$1 rounds=$2 promises=$3
 session=--session-dir=$scratch/disk/session

@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # What the guest does, in order.
-# shellcheck source=selftest/lib.sh
-. "$SRC/selftest/lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$SRC/selftest/lib/check.sh"
 # shellcheck source=selftest/system/tools.sh
 . "$SRC/selftest/system/tools.sh"
 # shellcheck source=selftest/system/packages.sh

@@ -2,10 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Sourced by the driver's tests, which use it without opcontrol.
 
-# shellcheck source=selftest/lib.sh
-. "$SRC/selftest/lib.sh"
-# shellcheck source=selftest/profile.sh
-. "$SRC/selftest/profile.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$SRC/selftest/lib/check.sh"
+# shellcheck source=selftest/lib/profile.sh
+. "$SRC/selftest/lib/profile.sh"
 
 modules=$BUILD/module/$(uname -r)
 fs=/dev/oprofile

@@ -4,10 +4,10 @@
 # vm: icount
 # vm: no-poison
 # vm: arches=arm64
-# shellcheck source=selftest/lib.sh
-. "$SRC/selftest/lib.sh"
-# shellcheck source=selftest/profile.sh
-. "$SRC/selftest/profile.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$SRC/selftest/lib/check.sh"
+# shellcheck source=selftest/lib/profile.sh
+. "$SRC/selftest/lib/profile.sh"
 
 # QEMU notices an overflow of the instruction counter only 250 times a second.
 cycles=CPU_CYCLES:1000003:0 instructions=INST_RETIRED:5000011:0

@@ -3,10 +3,10 @@
 # The README's commands on another architecture, and the stacks that they give.
 # vm: icount
 # vm: no-poison
-# shellcheck source=selftest/lib.sh
-. "$SRC/selftest/lib.sh"
-# shellcheck source=selftest/profile.sh
-. "$SRC/selftest/profile.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$SRC/selftest/lib/check.sh"
+# shellcheck source=selftest/lib/profile.sh
+. "$SRC/selftest/lib/profile.sh"
 
 chains=$(cd "$BUILD/programs" && echo chain*)
 

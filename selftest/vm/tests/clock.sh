@@ -4,8 +4,8 @@
 # vm: icount
 # vm: no-aslr
 # vm: kernels=6.12
-# shellcheck source=selftest/lib.sh
-. "$SRC/selftest/lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$SRC/selftest/lib/check.sh"
 
 for name in first later earlier resumed; do cp "$BUILD/programs/shares" $name; done
 start=$(date +%s)

@@ -3,10 +3,10 @@
 # Names for generated code through the module, as seen by a daemon that runs as root.
 # vm: kernels=6.12
 # shellcheck disable=SC2016 # the steps' commands are for generate's shell
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../../lib.sh"
-# shellcheck source=selftest/jit-lib.sh
-. "$SRC/selftest/jit-lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../../lib/check.sh"
+# shellcheck source=selftest/lib/jit.sh
+. "$SRC/selftest/lib/jit.sh"
 
 # contained STEP...: as another user, in new namespaces with a /tmp of their own.
 contained() {

@@ -3,8 +3,8 @@
 # Each failure to start names its cause and the fix, and --deinit gets past whatever it can.
 # vm: kernels=6.12
 # vm: no-aslr
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../../lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../../lib/check.sh"
 
 release=$(uname -r)
 

@@ -4,8 +4,8 @@
 # vm: kernels=6.1,6.12
 # vm: usually=6.1
 # vm: no-aslr
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../../lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../../lib/check.sh"
 
 # Runs PROGRAM, a shell, until the driver has taken another 100 samples.
 work() {

@@ -4,10 +4,10 @@
 # vm: kernels=6.12
 # shellcheck disable=SC2016 # for inner shells
 # vm: no-aslr
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../../lib.sh"
-# shellcheck source=selftest/profile.sh
-. "$SRC/selftest/profile.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../../lib/check.sh"
+# shellcheck source=selftest/lib/profile.sh
+. "$SRC/selftest/lib/profile.sh"
 
 # Until some controller is enabled, the kernel has every task in perf's root cgroup.
 echo +pids >/sys/fs/cgroup/cgroup.subtree_control

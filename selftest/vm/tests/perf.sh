@@ -5,10 +5,10 @@
 # vm: kernels=6.1,6.12
 # vm: usually=6.1
 # shellcheck disable=SC2016 # for inner shells
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../../lib.sh"
-# shellcheck source=selftest/operf-lib.sh
-. "$SRC/selftest/operf-lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../../lib/check.sh"
+# shellcheck source=selftest/lib/operf.sh
+. "$SRC/selftest/lib/operf.sh"
 
 setting=/proc/sys/kernel/perf_event
 user() {

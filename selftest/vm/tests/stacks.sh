@@ -5,8 +5,8 @@
 # vm: timeout=600
 # shellcheck source=selftest/vm/driver.sh
 . "$SRC/selftest/vm/driver.sh"
-# shellcheck source=selftest/stack_cases.sh
-. "$SRC/selftest/stack_cases.sh"
+# shellcheck source=selftest/lib/stack_cases.sh
+. "$SRC/selftest/lib/stack_cases.sh"
 
 # leave_out PATTERN
 leave_out() {

@@ -5,8 +5,8 @@
 # vm: icount
 # shellcheck disable=SC2016 # for inner shells
 # vm: no-aslr
-# shellcheck source=selftest/lib.sh
-. "$(dirname "$0")/../../lib.sh"
+# shellcheck source=selftest/lib/check.sh
+. "$(dirname "$0")/../../lib/check.sh"
 
 data=/var/lib/oprofile
 USER_ID=1234 OWNER_ID=2345 READERS=4321

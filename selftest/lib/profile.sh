@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Sourced after lib.sh by tests that record into ./data and judge the result.
+# Sourced after check.sh by tests that record into ./data and judge the result.
 
 # fold [OPEXPORT ARGUMENT]...: saves the session's stacks in ./stacks, for the functions below.
 # shellcheck disable=SC2120 # the arguments are optional

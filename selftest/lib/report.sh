@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Sourced after lib.sh by the tests of the report tools: a real program, and exact comparisons.
+# Sourced after check.sh by the tests of the report tools: a real program, and exact comparisons.
 
 # compile FILE [FLAG...]: functions that are linked at their file offset plus 0x10000.
 compile() {

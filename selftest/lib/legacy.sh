@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Sourced after report-lib.sh by the tests that need sessions of the original OProfile.
+# Sourced after report.sh by the tests that need sessions of the original OProfile.
 
 legacy() {
 	python3 "$SRC/selftest/legacy.py" "$@"

@@ -1,8 +1,8 @@
 # shellcheck shell=sh
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Sourced after lib.sh by the tests of operf.
-# shellcheck source=selftest/profile.sh
-. "$SRC/selftest/profile.sh"
+# Sourced after check.sh by the tests of operf.
+# shellcheck source=selftest/lib/profile.sh
+. "$SRC/selftest/lib/profile.sh"
 
 if ! operf --session-dir=data true 2>refusal && grep -Eq 'paranoid|forbids|CONFIG_PERF' refusal; then
 	skip "${0##*/}" "$(cat refusal)"
