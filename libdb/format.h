@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The fixed layouts in an epoch's file. doc/store-format.md is their specification. */
+/* The fixed layouts in an epoch's file. doc/internals/store-format.md is their specification. */
 #pragma once
 
 #include <endian.h>

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The fuzzers, and the unit test that replays their corpus. See doc/fuzzing.md.
+# The fuzzers, and the unit test that replays their corpus. See doc/internals/fuzzing.md.
 
 FUZZERS ?= $(notdir $(wildcard selftest/fuzz/corpus/*))
 FUZZ_SECONDS ?= 600
