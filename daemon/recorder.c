@@ -29,11 +29,19 @@ enum watch {
 	NR_WATCHES,
 };
 
+/* Stands in until the caller opens one. */
+static struct source no_source = {
+	.ops = &(const struct source_ops){ 0 }, .name = "none", .fd = -1, .has_ended = true
+};
+
 int recorder_open(struct recorder *recorder, const struct settings *settings, struct error *error)
 {
 	int ret;
 
-	*recorder = (struct recorder){ .session = SESSION_CLOSED, .clock_fd = -1 };
+	*recorder = (struct recorder){ .settings = settings,
+				       .session = SESSION_CLOSED,
+				       .source = &no_source,
+				       .clock_fd = -1 };
 	ret = host_check_vmlinux(settings, error)
 		      ?: session_acquire(&recorder->session, settings->session_dir, error)
 		      ?: pipeline_create(&recorder->pipeline, settings, &recorder->session, error);
@@ -92,12 +100,11 @@ static void watch_clock(struct recorder *recorder)
 
 int recorder_begin(struct recorder *recorder, struct error *error)
 {
-	pipeline_set_property(recorder->pipeline, "source",
-			      recorder->source ? recorder->source->name : "replay");
-	if (recorder->source) {
+	pipeline_set_property(recorder->pipeline, "source", recorder->source->name);
+	if (!recorder->settings->source.is_foreign)
 		describe_machine(recorder);
+	if (!recorder->settings->source.has_own_clock)
 		watch_clock(recorder);
-	}
 	return pipeline_open_store(recorder->pipeline, error);
 }
 
@@ -116,7 +123,7 @@ static int drain(struct recorder *recorder, bool everything, struct error *error
 	u64 began_ns = clock_ns(CLOCK_MONOTONIC), stored = totals->stored;
 	int ret = 0;
 
-	if (recorder->source)
+	if (!recorder->source->has_ended)
 		ret = recorder->source->ops->drain(recorder->source, everything, error);
 	seal_at_clock_step(recorder);
 	recorder->due_ns =
@@ -127,7 +134,7 @@ static int drain(struct recorder *recorder, bool everything, struct error *error
 
 static void resume_source(struct recorder *recorder)
 {
-	if (recorder->source && recorder->source->ops->resume)
+	if (recorder->source->ops->resume)
 		recorder->source->ops->resume(recorder->source);
 }
 
@@ -151,8 +158,7 @@ static int step(struct recorder *recorder, struct pollfd *watched, size_t count,
 	u64 due_ns = recorder->due_ns;
 	u64 wait_ns = due_ns - MIN(due_ns, clock_ns(CLOCK_MONOTONIC));
 	struct pollfd fds[NR_WATCHES + RECORDER_MAX_WATCHED] = {
-		[WATCH_SOURCE] = { .fd = recorder->source ? recorder->source->fd : -1,
-				   .events = POLLIN },
+		[WATCH_SOURCE] = { .fd = recorder->source->fd, .events = POLLIN },
 		[WATCH_WORKER] = { .fd = pipeline_jobs(recorder->pipeline)->fd, .events = POLLIN },
 		[WATCH_JIT] = { .fd = jit_fd(pipeline_jit(recorder->pipeline)), .events = POLLIN },
 		[WATCH_CLOCK] = { .fd = recorder->clock_fd, .events = POLLIN },
@@ -178,7 +184,7 @@ static int step(struct recorder *recorder, struct pollfd *watched, size_t count,
 		resume_source(recorder);
 		pipeline_seal_if_due(recorder->pipeline);
 	}
-	if (recorder->source)
+	if (!recorder->settings->source.has_own_clock)
 		pipeline_tend(recorder->pipeline, clock_ns(CLOCK_MONOTONIC),
 			      clock_ns(CLOCK_REALTIME));
 	if (fds[WATCH_SOURCE].revents || clock_ns(CLOCK_MONOTONIC) >= due_ns)
@@ -304,8 +310,8 @@ int recorder_run(struct recorder *recorder, struct pollfd *watched, size_t count
 			if (ret >= 0 && finish_dump(recorder, ret, error))
 				log_line("%s", error->text);
 		}
-		if (ret < 0)
-			return ret;
+		if (ret < 0 || recorder->source->has_ended)
+			return MIN(ret, 0);
 		for (size_t i = 0; i < count; i++)
 			if (watched[i].revents)
 				return 0;
@@ -325,8 +331,9 @@ int recorder_close(struct recorder *recorder, struct error *error)
 	recorder_repair(recorder, NULL);
 	recorder->totals = *pipeline_totals(recorder->pipeline);
 	ret = pipeline_finish_store(recorder->pipeline, error);
-	if (recorder->source)
-		recorder->source->ops->close(TAKE_PTR(recorder->source));
+	if (recorder->source->ops->close)
+		recorder->source->ops->close(recorder->source);
+	recorder->source = &no_source;
 	pipeline_destroy(TAKE_PTR(recorder->pipeline));
 	session_release(&recorder->session);
 	closep(&recorder->clock_fd);

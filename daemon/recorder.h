@@ -9,9 +9,10 @@
 struct listener;
 
 struct recorder {
+	const struct settings *settings;
 	struct session session;
 	struct pipeline *pipeline;
-	struct source *source; /* set by the caller, closed here; NULL in a replay */
+	struct source *source; /* opened by the caller, closed here */
 	u64 due_ns;	       /* the next drain, unless the source calls for one sooner */
 	int clock_fd;	       /* polls readable when the wall clock jumps */
 	struct totals totals;  /* set by recorder_close() */
@@ -35,7 +36,8 @@ int recorder_prepare(struct recorder *recorder, struct error *error);
 
 #define RECORDER_MAX_WATCHED 4
 
-/* Records until one of the caller's descriptors has an event. Fails only if the source does. */
+/* Records until the source ends or a watched descriptor has an event. Fails only if the source
+ * does. */
 int recorder_run(struct recorder *recorder, struct pollfd *watched, size_t count,
 		 struct error *error);
 

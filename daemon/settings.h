@@ -5,6 +5,13 @@
 #include "daemon/retention/limits.h"
 #include "libutil/vec.h"
 
+/* Where a source differs from one that samples this machine now. */
+struct source_traits {
+	bool is_foreign;    /* its processes, kernel and boot are not this machine's */
+	bool can_wait;	    /* it loses nothing while the recorder is busy */
+	bool has_own_clock; /* time passes only with its rounds */
+};
+
 struct settings {
 	const char *session_dir;
 
@@ -22,7 +29,10 @@ struct settings {
 	struct retention_limits keep;
 
 	const char *capture; /* a file for the raw stream, or NULL */
-	bool replaying;	     /* the samples are not of this machine as it is now */
+	union {
+		struct source_traits source;
+		bool replaying; /* source.is_foreign, for host/vdso.c */
+	};
 
 	/*
 	 * The recorder is a guest in the process that it samples. It trusts that process's files,

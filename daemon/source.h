@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A live source of samples, as the recorder's loop drives it. */
+/* A source of samples, as the recorder's loop drives it. */
 #pragma once
 
 #include "daemon/module/event_names.h"
@@ -8,6 +8,7 @@
 struct source;
 
 struct source_ops {
+	/* NULL for a source that cannot be paused. */
 	int (*enable)(struct source *source, bool enable, struct error *error);
 	bool (*is_enabled)(struct source *source);
 
@@ -29,13 +30,21 @@ struct source_ops {
 struct source {
 	const struct source_ops *ops;
 	const char *name;
-	int fd; /* polls readable when draining should not wait for the next interval */
+	int fd;		/* polls readable when draining should not wait for the next interval */
+	bool has_ended; /* it has no more samples, and never will */
 };
 
 /* For both of these, @given names the events that the stream does not. It must last. */
 int module_source_open(struct source **source, struct pipeline *pipeline,
 		       const struct given_events *given, struct error *error);
 
-/* Feeds a whole capture to the pipeline. Up to any damage, its samples are kept. */
-int replay_capture(struct pipeline *pipeline, const struct given_events *given, int fd,
-		   const char *path, struct error *error);
+/* It takes over @fd, if it succeeds. Up to any damage, a capture's samples are kept. */
+int replay_source_open(struct source **source, struct pipeline *pipeline,
+		       const struct given_events *given, int fd, const char *path,
+		       struct error *error);
+
+/* For the settings of the recorder that it is opened for. */
+#define REPLAY_TRAITS                                                       \
+	{                                                                   \
+		.is_foreign = true, .can_wait = true, .has_own_clock = true \
+	}

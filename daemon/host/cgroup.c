@@ -107,7 +107,7 @@ const char *host_cgroup(struct host *host, u64 inode, u32 tid)
 	AUTO_FREE char *found = NULL;
 	const char *root, *path;
 
-	if (known || !inode || host->settings->replaying)
+	if (known || !inode || host->settings->source.is_foreign)
 		return known ?: "";
 	root = hierarchy();
 	if (root)

@@ -136,7 +136,7 @@ int jit_create(struct jit **result, const struct host *host, int session_dirfd, 
 	jit->host = host;
 	jit->session_dirfd = session_dirfd;
 	jit->socket = jit->helper = -1;
-	ret = host->settings->replaying ? 0 : start_helper(jit);
+	ret = host->settings->source.is_foreign ? 0 : start_helper(jit);
 	if (ret) {
 		free(jit);
 		return error_errno(error, ret, "cannot start the helper for JIT files");
@@ -360,7 +360,7 @@ void jit_end_round(struct jit *jit)
 {
 	u64 now = clock_ns(CLOCK_MONOTONIC);
 
-	if (jit->socket < 0 && !jit->host->settings->replaying &&
+	if (jit->socket < 0 && !jit->host->settings->source.is_foreign &&
 	    now > jit->started_ns + RESTART_NS)
 		start_helper(jit);
 	map_for_each(entry, &jit->watches) {

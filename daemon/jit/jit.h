@@ -10,7 +10,7 @@
 
 struct jit;
 
-/* Forks, unless the host is replaying or in the sampled process. */
+/* Forks, unless the source is foreign or the recorder is in the sampled process. */
 int jit_create(struct jit **result, const struct host *host, int session_dirfd,
 	       struct error *error);
 void jit_destroy(struct jit *jit);

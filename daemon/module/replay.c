@@ -7,15 +7,15 @@
 #define ROUND_BODY_WORDS (sizeof(struct op_round) / sizeof(u64))
 #define ROUND_WORDS (3 + ROUND_BODY_WORDS)
 
-DEFINE_CLEANUP(struct decoder *, decoder_destroy)
-
 struct replay {
+	struct source source;
+	const char *path;
 	struct pipeline *pipeline;
 	struct decoder *decoder;
-	__u64 *words;
 	size_t held;	 /* bytes */
 	size_t fed;	 /* words */
 	size_t searched; /* words, for the end of a round */
+	__u64 words[CAPTURE_MAX_WORDS];
 };
 
 /* Another record's content may look like one, which at worst ends an epoch early. */
@@ -65,32 +65,66 @@ static int feed(struct replay *replay, bool is_last, struct error *error)
 	return ret;
 }
 
-int replay_capture(struct pipeline *pipeline, const struct given_events *given, int fd,
-		   const char *path, struct error *error)
+/* Returns 1 if there is more to read. */
+static int read_some(struct replay *replay, struct error *error)
 {
-	CLEANUP(decoder_destroyp) struct decoder *decoder = decoder_create(pipeline, NULL, given);
-	AUTO_FREE __u64 *words = malloc(ROOM);
-	struct replay replay = { .pipeline = pipeline, .decoder = decoder, .words = words };
-	int failure;
-	ssize_t got;
+	ssize_t got = TEMP_FAILURE_RETRY(
+		read(replay->source.fd, (char *)replay->words + replay->held, ROOM - replay->held));
+	int failure = got < 0 ? errno : 0;
 
-	if (!decoder || !words)
-		return error_set(error, ENOMEM, "out of memory");
-	do {
-		got = TEMP_FAILURE_RETRY(read(fd, (char *)words + replay.held, ROOM - replay.held));
-		failure = got < 0 ? errno : 0;
-		replay.held += MAX(got, 0);
-		if (feed(&replay, got <= 0, error))
-			return error_set(error, EBADMSG, "%s is damaged, or is no capture: %s",
-					 path, error->text);
-		jobs_collect(pipeline_jobs(pipeline));
-	} while (got > 0);
+	replay->held += MAX(got, 0);
+	if (feed(replay, got <= 0, error))
+		return error_set(error, EBADMSG, "%s is damaged, or is no capture: %s",
+				 replay->path, error->text);
 	if (failure)
-		return error_errno(error, failure, "cannot read %s", path);
-	decoder_finish(decoder);
-	if (replay.held)
+		return error_errno(error, failure, "cannot read %s", replay->path);
+	if (got)
+		return 1;
+	decoder_finish(replay->decoder);
+	if (replay->held)
 		return error_set(error, EBADMSG,
 				 "%s ends within a record; the samples before that were kept",
-				 path);
+				 replay->path);
+	return 0;
+}
+
+static int drain(struct source *source, bool everything, struct error *error)
+{
+	while (!source->has_ended) {
+		int ret = read_some((struct replay *)source, error);
+
+		if (ret <= 0) {
+			source->has_ended = true;
+			closep(&source->fd);
+			return ret;
+		}
+		if (!everything)
+			break;
+	}
+	return 0;
+}
+
+static void close_source(struct source *source)
+{
+	decoder_destroy(((struct replay *)source)->decoder);
+	closep(&source->fd);
+	free(source);
+}
+
+int replay_source_open(struct source **source, struct pipeline *pipeline,
+		       const struct given_events *given, int fd, const char *path,
+		       struct error *error)
+{
+	static const struct source_ops ops = { .drain = drain, .close = close_source };
+	AUTO_FREE struct replay *replay = calloc(1, sizeof(*replay));
+
+	if (replay)
+		replay->decoder = decoder_create(pipeline, NULL, given);
+	if (!replay || !replay->decoder)
+		return error_set(error, ENOMEM, "out of memory");
+	replay->source = (struct source){ .ops = &ops, .name = "replay", .fd = fd };
+	replay->path = path;
+	replay->pipeline = pipeline;
+	*source = &TAKE_PTR(replay)->source;
 	return 0;
 }

@@ -149,7 +149,7 @@ int module_source_open(struct source **source, struct pipeline *pipeline,
 	if (!module || !module->decoder)
 		return explain(ENOMEM, error);
 	module->uploader = (struct uploader){ .pipeline = pipeline, .buffer_fd = fd };
-	module->source = (struct source){ &ops, "module", TAKE_FD(fd) };
+	module->source = (struct source){ .ops = &ops, .name = "module", .fd = TAKE_FD(fd) };
 	module->capture = pipeline_host(pipeline)->capture;
 	module->size = words * sizeof(u64);
 	*source = &TAKE_PTR(module)->source;

@@ -561,7 +561,7 @@ int perf_source_open(struct source **source, struct pipeline *pipeline,
 		return ret;
 	}
 	describe_recording(pipeline, request);
-	perf->source = (struct source){ &ops, "perf", perf->buffers.epoll };
+	perf->source = (struct source){ .ops = &ops, .name = "perf", .fd = perf->buffers.epoll };
 	*source = &perf->source;
 	return 0;
 }

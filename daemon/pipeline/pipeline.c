@@ -202,10 +202,10 @@ static bool should_seal(struct pipeline *pipeline)
 		return false;
 	if (!is_older_or_larger(pipeline, epoch_length(pipeline) / 2, bytes / 2))
 		return false;
-	prepared = settings->replaying || db_writer_prepare_seal(pipeline->writer);
+	prepared = settings->source.can_wait || db_writer_prepare_seal(pipeline->writer);
 	if (!is_older_or_larger(pipeline, epoch_length(pipeline), bytes))
 		return false;
-	return settings->replaying || (!pipeline->jobs.awaited.count && prepared) ||
+	return settings->source.can_wait || (!pipeline->jobs.awaited.count && prepared) ||
 	       is_older_or_larger(
 		       pipeline, epoch_length(pipeline) + SEAL_PATIENCE_NS,
 		       bytes + retention_epoch_bytes(&settings->keep, SEAL_PATIENCE_BYTES));
@@ -224,8 +224,8 @@ void pipeline_seal(struct pipeline *pipeline)
 	struct pollfd worker = { pipeline->jobs.fd, POLLIN, 0 };
 	struct error error;
 
-	/* A replay loses nothing by waiting, and so keeps the epochs that it had. */
-	while (pipeline->settings->replaying && pipeline->jobs.awaited.count &&
+	/* Where the source can wait, epochs do not depend on the worker's speed. */
+	while (pipeline->settings->source.can_wait && pipeline->jobs.awaited.count &&
 	       poll(&worker, 1, -1) > 0)
 		jobs_collect(&pipeline->jobs);
 	end_seal(pipeline);
@@ -233,7 +233,7 @@ void pipeline_seal(struct pipeline *pipeline)
 		log_verbose(LOG_MISC, "sealed an epoch");
 		pipeline->retry_ns = 0;
 		pipeline_begin_epoch(pipeline);
-		if (pipeline->settings->replaying)
+		if (pipeline->settings->source.can_wait)
 			end_seal(pipeline);
 		return;
 	}
@@ -271,10 +271,10 @@ void pipeline_end_round(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns
 	}
 	pipeline->round_ns = time_ns;
 	pipeline_note_clock(pipeline, time_ns, real_time_ns);
-	if (pipeline->settings->replaying && pipeline_clock_has_stepped(pipeline))
+	if (pipeline->settings->source.has_own_clock && pipeline_clock_has_stepped(pipeline))
 		pipeline_seal(pipeline);
 	pipeline_seal_if_due(pipeline);
-	if (pipeline->settings->replaying)
+	if (pipeline->settings->source.has_own_clock)
 		pipeline_tend(pipeline, time_ns, real_time_ns);
 }
 

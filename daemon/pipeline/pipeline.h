@@ -112,13 +112,13 @@ void pipeline_end_round(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns
 /* Between rounds: a reading of both clocks, for a source that ends no round while it is idle. */
 void pipeline_note_clock(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns);
 
-/* In a replay: the times with which the next round will end. May seal. */
+/* From a source with its own clock: the times with which the next round will end. May seal. */
 void pipeline_foresee_round(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns);
 
 /* Whether the wall clock has jumped, so that the epoch must be sealed before the next round. */
 bool pipeline_clock_has_stepped(const struct pipeline *pipeline);
 
-/* Between rounds: seals the open epoch now. Only a replay waits for its images. */
+/* Between rounds: seals the open epoch now. Waits for its images only if the source can wait. */
 void pipeline_seal(struct pipeline *pipeline);
 
 /* Between rounds, and also when there are none: sees to --max-size and --max-age. */

@@ -50,13 +50,13 @@ static void date_epoch(struct pipeline *pipeline)
 	char text[24];
 
 	if (!pipeline->writer || !pipeline->clock.read_ns ||
-	    (settings->replaying && !settings->keep.age_ns))
+	    (settings->source.is_foreign && !settings->keep.age_ns))
 		return;
 	if (TAKE_AND_SET(retention->dated_epoch, pipeline->epoch) == pipeline->epoch &&
 	    MIN(drift_ns, -drift_ns) < CLOCK_JITTER_NS)
 		return;
 	retention->dated_ahead_ns = ahead_ns;
-	if (!settings->replaying) {
+	if (!settings->source.is_foreign) {
 		boot_ns -= retention_uptime_ns() - (s64)perf_now();
 		db_set_property(pipeline->writer, BOOT_ID_PROPERTY, pipeline->host.boot_id);
 	}
@@ -166,7 +166,7 @@ static struct retention_task task_for(const struct pipeline *pipeline, int store
 {
 	const struct settings *settings = pipeline->settings;
 	const struct retention *retention = &pipeline->retention;
-	bool live = !settings->replaying;
+	bool live = !settings->source.has_own_clock;
 
 	return (struct retention_task){
 		.limits = settings->keep,
@@ -176,7 +176,7 @@ static struct retention_task task_for(const struct pipeline *pipeline, int store
 		.now_ns = live ? clock_ns(CLOCK_REALTIME) : retention->real_ns,
 		.uptime_ns = live ? retention_uptime_ns() : (s64)retention->time_ns,
 		.first_boot_ns = retention->first_boot_ns,
-		.boot_id = live ? pipeline->host.boot_id : "",
+		.boot_id = settings->source.is_foreign ? "" : pipeline->host.boot_id,
 		.host = map_get(&pipeline->properties, "host", strlen("host")),
 		.spared_ns = UINT64_MAX,
 		.most_epochs = SIZE_MAX,
@@ -225,8 +225,8 @@ static void begin_pass_if_due(struct pipeline *pipeline, u64 time_ns, u64 slowes
 	task.spared_ns = slowest_ns - MIN(slowest_ns, lag_ns);
 	task.prunes = prunes;
 	begin_pass(pipeline, &task);
-	/* A replay loses nothing by waiting, and would otherwise run far ahead. */
-	if (pipeline->settings->replaying)
+	/* Such a source would otherwise run far ahead. */
+	if (pipeline->settings->source.can_wait)
 		retention_collect(retention, -1);
 }
 
@@ -238,7 +238,7 @@ void pipeline_tend(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns)
 
 	retention->time_ns = time_ns;
 	retention->real_ns = real_time_ns;
-	if (time_ns >= retention->log_due_ns && !settings->replaying) {
+	if (time_ns >= retention->log_due_ns && !settings->source.is_foreign) {
 		retention->log_due_ns = time_ns + NSEC_PER_SEC;
 		retention_cut_log(pipeline->session->samples_fd, &settings->keep);
 	}
@@ -280,7 +280,8 @@ static void run_last_pass(struct pipeline *pipeline, int store_fd)
 	if (!cached_bytes(pipeline) && !keep->bytes && !keep->age_ns)
 		task.most_epochs = CHEAP_EPOCHS;
 	begin_pass(pipeline, &task);
-	retention_collect(&pipeline->retention, pipeline->settings->replaying ? -1 : LAST_PASS_MS);
+	retention_collect(&pipeline->retention,
+			  pipeline->settings->source.can_wait ? -1 : LAST_PASS_MS);
 }
 
 int pipeline_finish_store(struct pipeline *pipeline, struct error *error)

@@ -91,7 +91,7 @@ static struct moment end_of(const struct retention_task *task, const struct db_e
 }
 
 /* Negative if @earlier is not earlier after all. */
-static s64 time_between(const struct moment *earlier, const struct moment *later, bool replaying)
+static s64 time_between(const struct moment *earlier, const struct moment *later, bool is_foreign)
 {
 	s64 by_wall = (s64)(later->wall_ns - earlier->wall_ns);
 	s64 by_uptime = (s64)((u64)later->uptime_ns - earlier->uptime_ns);
@@ -101,7 +101,7 @@ static s64 time_between(const struct moment *earlier, const struct moment *later
 
 		return was_unset && later->wall_ns >= EARLIEST_SET_NS ? 0 : by_wall;
 	}
-	if (replaying)
+	if (is_foreign)
 		return by_wall < 0 ? by_uptime : MIN(by_uptime, by_wall);
 	if (digest_equal(&earlier->boot, &later->boot))
 		return by_uptime;

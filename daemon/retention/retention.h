@@ -25,10 +25,10 @@ struct retention_task {
 	int session_fd, store_fd;
 	u64 open_sequence; /* the epochs from here on are the writer's */
 
-	u64 now_ns; /* CLOCK_REALTIME; in a replay, the capture's */
+	u64 now_ns; /* CLOCK_REALTIME; or the source's own clock */
 	s64 uptime_ns;
 	s64 first_boot_ns;   /* the one less the other, when the recorder started */
-	const char *boot_id; /* "" in a replay */
+	const char *boot_id; /* "" for a foreign source */
 	const char *host;
 
 	u64 spared_ns; /* what was saved in the cache since may be needed, though none says so */

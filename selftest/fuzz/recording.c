@@ -73,7 +73,7 @@ static struct settings settings = {
 	.separate_cpu = true,
 	.epoch_ns = NSEC_PER_SEC,
 	.epoch_bytes = DEFAULT_EPOCH_BYTES,
-	.replaying = true,
+	.source = REPLAY_TRAITS,
 };
 
 void recording_begin(struct recorder *recorder)

@@ -118,8 +118,9 @@ static void parse_settings(struct settings *settings)
 		.epoch_ns = DEFAULT_EPOCH_SECONDS * NSEC_PER_SEC,
 		.epoch_bytes = DEFAULT_EPOCH_BYTES,
 		.capture = given.capture,
-		.replaying = given.replay,
 	};
+	if (given.replay)
+		settings->source = (struct source_traits)REPLAY_TRAITS;
 	if (given.vmlinux && given.no_vmlinux)
 		die("--vmlinux and --no-vmlinux exclude each other");
 	if (given.replay && (given.capture || given.vmlinux))
@@ -205,7 +206,7 @@ static int control(const char *session_dir, const char *text)
 static int replay(const struct settings *settings, const char *path)
 {
 	const struct given_events *events = parse_given_events();
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct recorder recorder;
 	struct error error;
 	bool failed;
@@ -214,8 +215,12 @@ static int replay(const struct settings *settings, const char *path)
 		die("cannot read the capture %s: %s", path, strerror(errno));
 	if (recorder_open(&recorder, settings, &error))
 		die("%s", error.text);
-	failed = recorder_begin(&recorder, &error) ||
-		 replay_capture(recorder.pipeline, events, fd, path, &error);
+	if (replay_source_open(&recorder.source, recorder.pipeline, events, fd, path, &error) ||
+	    recorder_begin(&recorder, &error)) {
+		recorder_close(&recorder, NULL);
+		die("%s", error.text);
+	}
+	failed = recorder_run(&recorder, NULL, 0, &error);
 	if (failed)
 		complain("%s", error.text);
 	if (recorder_dump(&recorder, &error) | recorder_close(&recorder, &error))

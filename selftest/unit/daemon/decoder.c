@@ -76,7 +76,7 @@ static int set_up(void **state)
 	fixture.settings = (struct settings){ .session_dir = mkdtemp(fixture.folder),
 					      .epoch_ns = UINT64_MAX / 2,
 					      .epoch_bytes = DEFAULT_EPOCH_BYTES,
-					      .replaying = true };
+					      .source = REPLAY_TRAITS };
 	*state = &fixture;
 	if (recorder_open(&fixture.recorder, &fixture.settings, &fixture.error) ||
 	    recorder_begin(&fixture.recorder, &fixture.error))

@@ -33,7 +33,7 @@ static int set_up(void **state UNUSED)
 	the.settings = (struct settings){ .session_dir = mkdtemp(the.folder),
 					  .epoch_ns = UINT64_MAX / 2,
 					  .epoch_bytes = DEFAULT_EPOCH_BYTES,
-					  .replaying = true };
+					  .source = REPLAY_TRAITS };
 	the.program = image_create(&(struct db_image){ .kind = DB_IMAGE_FILE, .name = "p" });
 	the.kernel = image_create(&(struct db_image){ .kind = DB_IMAGE_KERNEL, .name = "k" });
 	return recorder_open(&the.recorder, &the.settings, NULL)
