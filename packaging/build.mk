@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Installing, and making tarballs and packages. doc/installing.md describes the targets.
+# Installing, and making tarballs and packages. doc/installing.md and
+# doc/internals/releasing.md describe the targets.
 
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
@@ -12,7 +13,7 @@ DKMSDIR ?= /usr/src/oprofile-$(VERSION)
 .PHONY: man check-folders install install-dkms uninstall uninstall-dkms dist distcheck deb check-deb
 
 COMMANDS := opcontrol $(TOOLS)
-MAN_PAGES := $(COMMANDS:%=$(BUILD)/man/%.1)
+MAN_PAGES := $(COMMANDS:%=$(BUILD)/man/%.1) $(BUILD)/man/daemonrc.5
 
 man: $(MAN_PAGES)
 
@@ -21,14 +22,16 @@ all: | $(BUILD)/man
 $(BUILD)/man:
 	@mkdir -p $@
 
-# A page is the command's own help, so the two cannot disagree.
-$(BUILD)/man/%.1: $(BUILD)/bin/% packaging/make-man packaging/man.h2m | $(BUILD)/man
+# Paths and options are to be copied, so no word is hyphenated. The macro .TH undoes scdoc's request.
+$(BUILD)/man/%: doc/man/%.scd | $(BUILD)/man
 	$(call say,MAN,$@)
-	$(Q)packaging/make-man $< $(VERSION) $(COMMANDS) >$@
+	$(Q)scdoc <$< >$@ && sed -i '/^\.TH /{s/"OProfile"/"OProfile $(VERSION)"/; s/$$/\n.nr HY 0\n.nh/}' $@
 
 # What is installed, as "HOW:SOURCE:DESTINATION". HOW is a mode, "link", or "fill" for a template.
 into = $(foreach file,$(2),$(1):$(file):$(3)/$(notdir $(file:.in=)))
 COMPLETIONS = $(DATADIR)/bash-completion/completions
+# The pages link to each other and to the man pages' sources, so they keep their places.
+MANUAL := $(wildcard README.md NEWS.md CONTRIBUTING.md doc/*.* doc/*/*.*)
 LIBRARIES := liboprofile.so libopagent.so
 # Root's PATH may lack the JDK that the agent was built with.
 AGENT := $(if $(JVMTI_HEADER),$(BUILD)/lib/libjvmti_oprofile.so,$(wildcard $(BUILD)/lib/libjvmti_*.so))
@@ -41,10 +44,8 @@ INSTALLED = \
 	$(call into,644,$(wildcard include/oprofile/*.h),$(INCLUDEDIR)/oprofile) \
 	$(call into,fill,packaging/oprofile.service.in,$(UNITDIR)) \
 	$(foreach kind,sysusers tmpfiles,644:packaging/oprofile.$(kind):$(PREFIX)/lib/$(kind).d/oprofile.conf) \
-	$(call into,644,$(MAN_PAGES),$(DATADIR)/man/man1) \
-	$(call into,644,README.md NEWS.md,$(DATADIR)/doc/oprofile) \
-	$(call into,644,$(wildcard doc/*.*),$(DATADIR)/doc/oprofile/doc) \
-	$(call into,644,$(wildcard doc/examples/*),$(DATADIR)/doc/oprofile/doc/examples) \
+	$(foreach section,1 5,$(call into,644,$(filter %.$(section),$(MAN_PAGES)),$(DATADIR)/man/man$(section))) \
+	$(foreach file,$(MANUAL),644:$(file):$(DATADIR)/doc/oprofile/$(file)) \
 	644:packaging/completion.bash:$(COMPLETIONS)/opreport \
 	$(patsubst %,link:opreport:$(COMPLETIONS)/%,$(filter-out opreport,$(COMMANDS)))
 
@@ -130,7 +131,7 @@ DEB_TREE := $(BUILD)/deb/oprofile-$(VERSION)
 deb:
 	$(Q)scripts/setup package
 	$(Q)rm -rf $(BUILD)/deb && mkdir -p $(DEB_TREE)
-	$(Q)cp -a Makefile Kbuild COPYING README.md NEWS.md doc include mk scripts \
+	$(Q)cp -a Makefile Kbuild COPYING $(filter-out doc/%,$(MANUAL)) doc include mk scripts \
 		$(dir $(wildcard */build.mk)) $(DEB_TREE)
 	$(Q)cp -a packaging/debian $(DEB_TREE)
 	$(Q)cd $(DEB_TREE) && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign --jobs=$(JOBS)

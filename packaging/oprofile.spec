@@ -8,7 +8,7 @@ Summary:        System-wide sampling profiler
 License:        GPL-2.0-or-later AND LGPL-2.1-or-later
 Source0:        %{name}-%{version}.tar.gz
 
-BuildRequires:  gcc make help2man pkgconf-pkg-config systemd-rpm-macros
+BuildRequires:  gcc make scdoc pkgconf-pkg-config systemd-rpm-macros
 BuildRequires:  binutils-devel elfutils-devel elfutils-debuginfod-client-devel elfutils-libelf-devel
 BuildRequires:  json-c-devel libpfm-devel libzstd-devel ncurses-devel popt-devel systemd-devel
 BuildRequires:  protobuf-c-compiler protobuf-c-devel xxhash-devel xz-devel zlib-devel
@@ -82,6 +82,7 @@ dkms remove -m %{name} -v %{version} --all --rpm_safe_upgrade || :
 %{_datadir}/bash-completion/completions/op*
 %doc %{_datadir}/doc/%{name}
 %{_mandir}/man1/op*
+%{_mandir}/man5/daemonrc.5*
 
 %files devel
 %{_includedir}/%{name}

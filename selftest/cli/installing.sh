@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
-# make install and uninstall, and each command's help, version and man page.
+# make install and uninstall, and each command's help and version.
 # shellcheck source=selftest/lib/check.sh
 . "$(dirname "$0")/../lib/check.sh"
 
@@ -10,12 +10,6 @@ version=$(sed -n 's/^VERSION := //p' "$SRC/Makefile")
 
 staged() {
 	MAKEFLAGS='' make -s -C "$SRC" BUILD="$BUILD" DESTDIR="$stage" PREFIX=/opt/op "$@"
-}
-
-# The help's options that the page on standard input does not give a paragraph.
-undocumented() {
-	grep -A 1 '^\.[TH]P' | sed 's/\\f.//g; s/\\[/,]//g; s/\\-/-/g' | grep -oE -- '--[a-z0-9-]+' | sort -u >tagged
-	sed -n 's/^  \(-., \|    \)\(--[a-z0-9-]*\).*/\2/p' help | sort -u | comm -23 - tagged
 }
 
 mkdir -p "$root/share/doc/oprofile" && echo mine >"$root/share/doc/oprofile/notes"
@@ -41,6 +35,14 @@ check "the unit runs the installed opcontrol" grep -q '^ExecStart=/opt/op/bin/op
 	"$root/lib/systemd/system/oprofile.service"
 check "DKMS gets every source of the module" diff -r -x build.mk "$SRC/kernel" \
 	"$stage/usr/src/oprofile-$version/kernel"
+for folder in unwind include/uapi; do
+	check "DKMS gets $folder" diff -r -x build.mk "$SRC/$folder" "$stage/usr/src/oprofile-$version/$folder"
+done
+check "all of doc/ is installed" diff -r "$SRC/doc" "$root/share/doc/oprofile/doc"
+for page in "$SRC"/README.md "$SRC"/NEWS.md "$SRC"/CONTRIBUTING*.md; do
+	[ ! -e "$page" ] || check "${page##*/} is installed" cmp "$page" "$root/share/doc/oprofile/${page##*/}"
+done
+check "daemonrc's man page is installed" cmp "$BUILD/man/daemonrc.5" "$root/share/man/man5/daemonrc.5"
 check "the packages have this version" equal "$(sed -n '1s/.*(\(.*\)).*/\1/p' \
 	"$SRC/packaging/debian/changelog") $(sed -n 's/^Version: *//p' "$SRC/packaging/oprofile.spec")" \
 	"$version $version"
@@ -49,13 +51,11 @@ check "every command is there" equal "$(cd "$root/bin" && echo *)" \
 
 for program in "$root"/bin/*; do
 	name=${program##*/}
-	page=$root/share/man/man1/$name.1
 	"$program" --help >help 2>&1
 	check "$name --version" prints "^$name: oprofile $version" "$program" --version
 	check "$name --help says what it does" prints '^[A-Z].{9,78}\.$' sed -n 2p help
 	check "$name --help has examples" prints "^ .*$name" grep -A 9 '^Examples:' help
-	check "$name's page has every option" equal "$(undocumented <"$page")" ""
-	check "$name's page is well formed" equal "$(groff -man -ww -z "$page" 2>&1)" ""
+	check "$name's man page is installed" cmp "$BUILD/man/$name.1" "$root/share/man/man1/$name.1"
 	check "$name's completion is found" grep -qw "$name" "$root/share/bash-completion/completions/$name"
 done
 

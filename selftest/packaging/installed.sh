@@ -47,6 +47,9 @@ check_installed() {
 	check "$1: opannotate finds its line" prints '[0-9] :.*volatile long' opannotate --source
 	check "$1: the page is built in" opexport -o page.html
 	check "$1: so are the event lists" prints BR_INST_RETIRED ophelp --cpu-type=i386/ivybridge
+	check "$1: the man pages are there" ls "$2"/share/man/man1/operf.1* "$2"/share/man/man5/daemonrc.5*
+	check "$1: the manual is whole, and not compressed" ls "$2/share/doc/oprofile/doc/man/operf.1.scd" \
+		"$2/share/doc/oprofile/doc/internals/architecture.md"
 	check_libraries "$@"
 	rm -rf oprofile_data
 	PATH=$former_path
