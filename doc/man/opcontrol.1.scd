@@ -200,6 +200,7 @@ _/var/lib/oprofile_
 opcontrol --callgraph=32 --start
 # Report on what is there so far
 opcontrol --dump && opreport -l
+# Sample two events together
 opcontrol -e ibs_op:250000 -e TIMER --start
 # Save a setting, for the service too
 opcontrol --max-size=500M

@@ -104,6 +104,7 @@ Space
 # EXAMPLES
 
 ```
+# Record, for the commands below to watch
 operf --callgraph --pid=1234 &
 # The last two seconds, again and again
 optop
