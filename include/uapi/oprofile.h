@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What /dev/oprofile/buffer yields; doc/driver.md describes it in full.
+ * What /dev/oprofile/buffer yields; doc/internals/driver-stream.md describes it in full.
  *
  * The stream is native-endian 64-bit words. OP_ESCAPE begins a record, whose code is the next
  * word. Any other word begins a sample: a program counter, then a counter number.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* opdb: verifies a store, prints it as text, or joins several. See doc/internals/store-format.md. */
+/* opdb: verifies a store, prints it as text, or joins several. See doc/man/opdb.1.scd. */
 #include <inttypes.h>
 
 #include "libdb/reader.h"
