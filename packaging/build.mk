@@ -132,7 +132,7 @@ deb:
 	$(Q)scripts/setup package
 	$(Q)rm -rf $(BUILD)/deb && mkdir -p $(DEB_TREE)
 	$(Q)cp -a Makefile Kbuild COPYING $(filter-out doc/%,$(MANUAL)) doc include mk scripts \
-		$(dir $(wildcard */build.mk)) $(DEB_TREE)
+		$(sort $(dir $(wildcard */build.mk */*.[ch]))) $(DEB_TREE)
 	$(Q)cp -a packaging/debian $(DEB_TREE)
 	$(Q)cd $(DEB_TREE) && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign --jobs=$(JOBS)
 	$(Q)rm -rf $(DEB_TREE) && ls $(BUILD)/deb/*.deb

@@ -12,6 +12,13 @@ staged() {
 	MAKEFLAGS='' make -s -C "$SRC" BUILD="$BUILD" DESTDIR="$stage" PREFIX=/opt/op "$@"
 }
 
+left_out_of_deb() {
+	staged --dry-run deb | tr -s '/ \t' '\n' >copied
+	for folder in "$BUILD"/obj/*; do
+		[ ! -d "$SRC/${folder##*/}" ] || grep -qx "${folder##*/}" copied || echo "${folder##*/}"
+	done
+}
+
 mkdir -p "$root/share/doc/oprofile" && echo mine >"$root/share/doc/oprofile/notes"
 umask 077
 check "it installs" staged install install-dkms
@@ -46,6 +53,7 @@ check "daemonrc's man page is installed" cmp "$BUILD/man/daemonrc.5" "$root/shar
 check "the packages have this version" equal "$(sed -n '1s/.*(\(.*\)).*/\1/p' \
 	"$SRC/packaging/debian/changelog") $(sed -n 's/^Version: *//p' "$SRC/packaging/oprofile.spec")" \
 	"$version $version"
+check "make deb copies every folder that the build compiles" equal "$(left_out_of_deb)" ""
 check "every command is there" equal "$(cd "$root/bin" && echo *)" \
 	"$(find "$BUILD/bin" -type f ! -name '*-*' -printf '%f\n' | sort | xargs)"
 
