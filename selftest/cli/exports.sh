@@ -168,6 +168,8 @@ check "a terminal gets no binary" refuses "add --output=FILE.pb.gz" \
 	script -qec "opexport --format=pprof" /dev/null
 check "only the page compares" refuses "needs --format=html" opexport --diff=deep -o out.svg
 check "a missing baseline is named" refuses "absent" opexport --diff=absent -o out.html
+mkdir base && cp -R oprofile_data/samples base && rm -r base/samples/current && mv base/samples/deep base/samples/current
+check "the baseline can be another session folder" opexport --diff=./base session:deep -o out.html
 
 mkstore oprofile_data arcs <<END
 context /opt/prog prog

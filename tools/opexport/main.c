@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* opexport: writes the stacks of a session as a page, or in a format that other tools read. */
 #include "libquery/diff/missing.h"
+#include "tools/common/baseline.h"
 #include "tools/common/format.h"
 #include "tools/common/heap.h"
 #include "tools/common/losses.h"
@@ -200,26 +201,19 @@ static void require_comparable(const struct profile *baseline, const struct prof
 		    describe_events(baseline, true));
 }
 
-/* The same selection of all of another session. @query borrows from @session and the profile's. */
-static struct profile *load_baseline(const struct profile *profile, struct profile_query *query,
-				     struct spec *session)
+/* The same selection of all of another session. @query must last as long as the result. */
+static struct profile *load_comparable(const struct profile *profile, struct profile_query *query,
+				       const char **words)
 {
 	struct profile *baseline;
-	struct error error;
 
-	if (spec_add_value(session, SPEC_SESSION, diff, &error))
-		die("--diff: %s", error.text);
 	*query = (struct profile_query){
 		STACKS_OF_PROGRAMS,
-		.session_dir = profile->query->session_dir,
-		.spec = profile->query->spec,
 		.inlined = profile->query->inlined,
-		.short_names = profile->query->short_names,
-		.search = profile->query->search,
 		.progress = show_reading,
 	};
-	query->spec.values[SPEC_SESSION] = session->values[SPEC_SESSION];
-	baseline = load_query(query);
+	baseline = load_baseline(query, diff, words);
+	warn_of_scope(baseline);
 	require_samples(baseline);
 	require_comparable(baseline, profile);
 	return baseline;
@@ -240,11 +234,10 @@ static int write_profile(const struct format *format, const struct profile *prof
 }
 
 /* It frees nothing, since that took a tenth of the time. */
-__attribute__((noreturn)) static void write_file(const struct format *format,
-						 const struct profile_query *query)
+__attribute__((noreturn)) static void
+write_file(const struct format *format, const struct profile_query *query, const char **words)
 {
 	struct profile *profile = load_query(query), *baseline = NULL;
-	struct spec baseline_session = { 0 };
 	struct profile_query baseline_query;
 
 	require_samples(profile);
@@ -254,7 +247,7 @@ __attribute__((noreturn)) static void write_file(const struct format *format,
 		complain(
 			"the original's call graph has arcs but no stacks; exporting flat samples");
 	if (diff)
-		baseline = load_baseline(profile, &baseline_query, &baseline_session);
+		baseline = load_comparable(profile, &baseline_query, words);
 	exit(write_profile(format, profile, baseline));
 }
 
@@ -294,5 +287,5 @@ int main(int argc, const char **argv)
 	complete_query(&query, words);
 	if (format->write_folder)
 		return format->write_folder(output, &query);
-	write_file(format, &query);
+	write_file(format, &query, words);
 }
