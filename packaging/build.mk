@@ -31,7 +31,7 @@ $(BUILD)/man/%: doc/man/%.scd | $(BUILD)/man
 into = $(foreach file,$(2),$(1):$(file):$(3)/$(notdir $(file:.in=)))
 COMPLETIONS = $(DATADIR)/bash-completion/completions
 # The pages link to each other and to the man pages' sources, so they keep their places.
-MANUAL := $(wildcard README.md NEWS.md CONTRIBUTING.md doc/*.* doc/*/*.*)
+MANUAL := README.md NEWS.md CONTRIBUTING.md $(wildcard doc/*.* doc/*/*.*)
 LIBRARIES := liboprofile.so libopagent.so
 # Root's PATH may lack the JDK that the agent was built with.
 AGENT := $(if $(JVMTI_HEADER),$(BUILD)/lib/libjvmti_oprofile.so,$(wildcard $(BUILD)/lib/libjvmti_*.so))

@@ -46,8 +46,8 @@ for folder in unwind include/uapi; do
 	check "DKMS gets $folder" diff -r -x build.mk "$SRC/$folder" "$stage/usr/src/oprofile-$version/$folder"
 done
 check "all of doc/ is installed" diff -r "$SRC/doc" "$root/share/doc/oprofile/doc"
-for page in "$SRC"/README.md "$SRC"/NEWS.md "$SRC"/CONTRIBUTING*.md; do
-	[ ! -e "$page" ] || check "${page##*/} is installed" cmp "$page" "$root/share/doc/oprofile/${page##*/}"
+for page in README.md NEWS.md CONTRIBUTING.md; do
+	check "$page is installed" cmp "$SRC/$page" "$root/share/doc/oprofile/$page"
 done
 check "daemonrc's man page is installed" cmp "$BUILD/man/daemonrc.5" "$root/share/man/man5/daemonrc.5"
 check "the packages have this version" equal "$(sed -n '1s/.*(\(.*\)).*/\1/p' \
