@@ -57,7 +57,8 @@ format for one event refuses a session with several events or periods, until
 	The heading; by default, the busiest program.
 
 *--diff*=_SESSION_
-	Have the page compare with that earlier session, such as *previous*.
+	Have the page compare with an earlier run: a name such as *previous*, or the
+	path of another _oprofile_data_, a store or an archive.
 
 *--source*
 	Put the text of the hot source lines in the page, with two lines on each side.
