@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "libutil/command.h"
 #include "libutil/text.h"
 
 unsigned int log_topics;
+static bool may_print = true;
 
 /* Only the recorder's thread logs, and a process that profiles itself may fork and start another.
  */
@@ -73,6 +73,11 @@ bool log_is_removed(void)
 	return log_fd >= 0 && !fstat(log_fd, &status) && !status.st_nlink;
 }
 
+void log_forbid_stderr(void)
+{
+	may_print = false;
+}
+
 void log_through(log_sink *function)
 {
 	sink = function;
@@ -83,21 +88,22 @@ void log_message(bool trouble, const char *format, ...)
 	AUTO_FREE char *escaped = NULL;
 	time_t now = time(NULL);
 	char text[8192], stamp[32];
+	const char *shown;
 	struct tm local;
 	va_list args;
 
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	if (log_fd < 0 && !sink) {
-		complain("%s", text);
-		return;
-	}
 	escaped = text_escape(text, "");
+	shown = escaped ?: "out of memory";
 	if (sink) {
-		sink(trouble, escaped ?: "out of memory");
+		sink(trouble, shown);
 		return;
 	}
 	strftime(stamp, sizeof(stamp), "%F %T", localtime_r(&now, &local));
-	dprintf(log_fd, "%s %s\n", stamp, escaped ?: "out of memory");
+	if (log_fd >= 0)
+		dprintf(log_fd, "%s %s\n", stamp, shown);
+	else if (may_print)
+		fprintf(stderr, "%s: %s\n", program_invocation_short_name, shown);
 }

@@ -22,6 +22,9 @@ void log_to(int fd);
 bool log_is_in_file(void);
 bool log_is_removed(void);
 
+/* Drops the lines that would go there, in every thread. Call it before any of them logs. */
+void log_forbid_stderr(void);
+
 /* From now on lines go to @function instead, with control characters escaped. */
 typedef void log_sink(bool trouble, const char *text);
 void log_through(log_sink *function);

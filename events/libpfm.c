@@ -16,6 +16,10 @@ static bool start(void)
 	bool was_set = getenv(ANY_CPU);
 	int ret;
 
+	/* The installed library comes only this way, and must leave the environment alone. */
+	if (machine_get()->live)
+		return pfm_initialize() == PFM_SUCCESS;
+	pfm_terminate(); /* it reads the variable only as it starts */
 	setenv(ANY_CPU, "1", false);
 	ret = pfm_initialize();
 	if (!was_set)

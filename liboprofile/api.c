@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The public functions of a session. */
+#include "daemon/messages.h"
 #include "liboprofile/result.h"
 #include "liboprofile/self.h"
 #include "libquery/live/follow.h"
+#include "libsym/isolate.h"
 
 #define KNOWN_FLAGS \
 	(OPROFILE_FLAT | OPROFILE_LINES | OPROFILE_INLINED | OPROFILE_MANGLED | OPROFILE_WAIT)
@@ -18,6 +20,13 @@ struct oprofile_session {
 static __thread struct error last_error;
 
 DEFINE_CLEANUP(struct oprofile_session *, oprofile_close)
+
+/* The process is another's. With no fork, libbfd names no stubs and risky names stay mangled. */
+__attribute__((constructor)) static void forbid_side_effects(void)
+{
+	log_forbid_stderr();
+	isolate_forbid_fork();
+}
 
 const char *oprofile_version(void)
 {

@@ -3,7 +3,7 @@
 
 all: $(BUILD)/lib/liboprofile.so $(BUILD)/lib/pkgconfig/oprofile.pc
 
-# Its own objects come first and whole, since guest.c takes the place of members of the archives.
+# Its own objects are linked whole, since nothing refers to them.
 api_inputs = $(call objects_of,$(1),liboprofile) $(filter-out %/liboprofile.a,$(call archives_of,$(1),liboprofile))
 
 # Once loaded it stays, since a thread that a file system holds up may outlive its session.

@@ -10,6 +10,12 @@
 #include "libutil/file.h"
 
 static const char complete[] = "\0complete";
+static bool may_fork = true;
+
+void isolate_forbid_fork(void)
+{
+	may_fork = false;
+}
 
 __attribute__((noreturn)) static void run_child(const struct isolated *task, int fd)
 {
@@ -41,7 +47,7 @@ bool run_isolated(const struct isolated *task, struct blob *output)
 	int ends[2];
 	pid_t child;
 
-	if (pipe2(ends, O_CLOEXEC))
+	if (!may_fork || pipe2(ends, O_CLOEXEC))
 		return false;
 	child = fork();
 	if (!child) {

@@ -13,3 +13,6 @@ struct isolated {
 
 /* True if the work ended in time and returned true. A NUL follows the bytes of @output. */
 bool run_isolated(const struct isolated *task, struct blob *output);
+
+/* Makes every later run fail. Call it before any thread could start one. */
+void isolate_forbid_fork(void);
