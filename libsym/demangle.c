@@ -93,5 +93,5 @@ char *sym_demangle(const char *name)
 		return NULL;
 	if (!is_risky(name))
 		return demangle(name, OPTIONS);
-	return run_isolated(&task, &text) ? text.data : NULL;
+	return run_isolated(&task, &text) ? NULL : text.data;
 }

@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 
@@ -40,28 +41,33 @@ __attribute__((noreturn)) static void run_child(const struct isolated *task, int
 	_exit(0);
 }
 
-bool run_isolated(const struct isolated *task, struct blob *output)
+int run_isolated(const struct isolated *task, struct blob *output)
 {
 	AUTO_FREE char *data = NULL;
 	size_t size = 0;
-	int ends[2];
+	int ends[2], ret;
 	pid_t child;
 
-	if (!may_fork || pipe2(ends, O_CLOEXEC))
-		return false;
+	if (!may_fork)
+		return -EPERM;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return -errno;
 	child = fork();
 	if (!child) {
 		close(ends[0]);
 		run_child(task, ends[1]);
 	}
+	ret = child < 0 ? -errno : 0;
 	close(ends[1]);
 	read_fd(ends[0], task->max_output + sizeof(complete), &data, &size);
 	close(ends[0]);
-	if (child > 0)
-		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	if (ret)
+		return ret;
+	/* Until it is gone, it keeps its files' file systems busy. */
+	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 	if (size < sizeof(complete) ||
 	    memcmp(data + size - sizeof(complete), complete, sizeof(complete)) != 0)
-		return false;
+		return -ECHILD;
 	*output = (struct blob){ .data = TAKE_PTR(data), .size = size - sizeof(complete) };
-	return true;
+	return 0;
 }

@@ -7,91 +7,55 @@
 #include <grp.h>
 #include <linux/openat2.h>
 #include <sys/fsuid.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "daemon/worker/internal.h"
 
-#define PARSER_MEMORY (UINT64_C(256) << 20) /* beyond the file's own size */
+#define PARSER_MEMORY (UINT64_C(256) << 20)
 
 /* A parser's answer. The file may have taken the parser over, so none of it is trusted. */
 struct description {
 	struct debug_link link;
 	u8 has_symbols, has_lines;
-	struct error problem; /* "" if all went well */
 };
 
-static void parse(int fd, struct description *answer)
+static int parse(struct parser *parser, struct error *problem)
 {
 	AUTO_ELF struct elf_file file = { 0 };
+	struct description *answer;
 	struct blob content;
-	int ret = blob_from_fd(&content, fd, BLOB_STABLE);
+	int ret = blob_from_fd(&content, parser->fd, BLOB_STABLE);
 
-	if (ret) {
-		error_describe(&answer->problem, ret, "cannot map it");
-		return;
-	}
-	if (elf_file_open(&file, &content, &answer->problem))
-		return;
+	if (ret)
+		return error_errno(problem, ret, "cannot map it");
+	ret = elf_file_open(&file, &content, problem);
+	if (ret)
+		return ret;
+	answer = calloc(1, sizeof(*answer));
+	if (!answer)
+		return error_set(problem, ENOMEM, "out of memory");
 	debug_link_read(&file, &answer->link);
 	answer->has_symbols = elf_section_of_type(&file, SHT_SYMTAB) != NULL;
-
 	answer->has_lines = elf_section_named(&file, ".debug_line") != NULL;
+	parser->answer = (struct blob){ .data = answer, .size = sizeof(*answer) };
+	return 0;
 }
 
-static void parse_confined(int fd, pid_t parent, struct description *answer)
-{
-	struct stat status;
-	int ret = fstat(fd, &status) ? -errno : confine(status.st_size + PARSER_MEMORY);
-
-	if (ret) {
-		error_describe(&answer->problem, ret, "cannot give up privileges to parse it");
-		return;
-	}
-	die_with(parent);
-	parse(fd, answer);
-}
-
-/* Each file gets a new parser, so that one file cannot speak for another. */
-static int run_parser(int fd, struct description *answer, struct error *error)
-{
-	pid_t self = getpid(), child;
-	int pair[2], ret = 0;
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
-		return error_errno(error, errno, "cannot start a parser");
-	child = fork();
-	if (!child) {
-		close_all_but((int[]){ fd, pair[1] }, 2);
-		parse_confined(fd, self, answer);
-		_exit(write(pair[1], answer, sizeof(*answer)) < 0);
-	}
-	if (child < 0)
-		ret = error_errno(error, errno, "cannot start a parser");
-	close(pair[1]);
-	if (!ret && read(pair[0], answer, sizeof(*answer)) != sizeof(*answer))
-		ret = error_set(error, EBADMSG, "its parser died");
-	close(pair[0]);
-	/* Until it is gone, it keeps the file system busy. */
-	if (child > 0)
-		waitpid(child, NULL, 0);
-	return ret;
-}
-
-/* @answer is zeroed. */
+/* -EBADMSG if the file is at fault. */
 static int describe(const struct worker_job *job, int fd, struct description *answer,
 		    struct error *error)
 {
-	int ret = 0;
+	AUTO_PARSER struct parser parser = {
+		parse, fd, -1, PARSER_MEMORY, sizeof(*answer), .trusted = job->trusted
+	};
+	int ret = parser_run(&parser, error);
 
-	if (job->trusted)
-		parse(fd, answer);
-	else
-		ret = run_parser(fd, answer, error);
-	if (!ret && answer->problem.text[0])
-		ret = error_set(error, EBADMSG, "%.200s", answer->problem.text);
-	return ret;
+	if (ret)
+		return ret == -ECHILD || ret == -ENOEXEC ? -EBADMSG : ret;
+	if (parser.answer.size != sizeof(*answer))
+		return error_set(error, EBADMSG, "its parser died");
+	memcpy(answer, parser.answer.data, sizeof(*answer));
+	return 0;
 }
 
 /* Changes the rights for file access only, and only when we are root. */

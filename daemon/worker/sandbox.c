@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Takes from a new process of the worker what it should not have. */
+/* Takes from a new process of the worker what it should not have, and runs parsers so. */
 #include <grp.h>
 #include <linux/capability.h>
 #include <signal.h>
@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 
 #include "daemon/worker/internal.h"
+#include "libsym/isolate.h"
 #include "libutil/file.h"
 
 #define CONFINED_CPU_SECONDS 20
@@ -96,4 +97,84 @@ int confine(u64 extra_memory)
 			ret = -errno;
 	}
 	return ret;
+}
+
+/* It follows the parser's answer. */
+struct verdict {
+	int code;
+	u32 flags;
+	struct error problem;
+};
+
+struct confined {
+	struct parser *parser;
+	pid_t parent;
+};
+
+static u64 size_of(int fd)
+{
+	struct stat status;
+
+	return fd >= 0 && !fstat(fd, &status) ? status.st_size : 0;
+}
+
+static bool parse_confined(FILE *output, const void *context)
+{
+	const struct confined *confined = context;
+	struct parser *parser = confined->parser;
+	struct verdict verdict = { 0 };
+
+	close_all_but((int[]){ fileno(output), parser->fd, parser->debug_fd }, 3);
+	verdict.code = confine(size_of(parser->fd) + size_of(parser->debug_fd) + parser->memory);
+	if (verdict.code) {
+		error_describe(&verdict.problem, verdict.code,
+			       "cannot give up privileges to parse it");
+	} else {
+		die_with(confined->parent);
+		verdict.code = parser->parse(parser, &verdict.problem);
+	}
+	verdict.flags = parser->flags;
+	if (parser->answer.size)
+		fwrite(parser->answer.data, parser->answer.size, 1, output);
+	return fwrite(&verdict, sizeof(verdict), 1, output);
+}
+
+static int parse_in_child(struct parser *parser, struct verdict *verdict, struct error *error)
+{
+	const struct confined confined = { parser, getpid() };
+	const struct isolated task = { parse_confined, &confined,
+				       .max_output = parser->max_answer + sizeof(*verdict) };
+	struct blob *answer = &parser->answer;
+	int ret = run_isolated(&task, answer);
+
+	if (ret && ret != -ECHILD)
+		return error_errno(error, ret, "cannot start a parser");
+	if (ret || answer->size < sizeof(*verdict))
+		return error_set(error, ECHILD, "its parser died");
+	answer->size -= sizeof(*verdict);
+	memcpy(verdict, (u8 *)answer->data + answer->size, sizeof(*verdict));
+	parser->flags = verdict->flags;
+	return 0;
+}
+
+int parser_run(struct parser *parser, struct error *error)
+{
+	struct verdict verdict = { 0 };
+	int ret = 0;
+
+	parser_clear(parser);
+	if (parser->trusted)
+		verdict.code = parser->parse(parser, &verdict.problem);
+	else
+		ret = parse_in_child(parser, &verdict, error);
+	if (ret || !verdict.code)
+		return ret;
+	return error_set(error, verdict.code == -ENOEXEC ? ENOEXEC : EBADMSG, "%.200s",
+			 verdict.problem.text);
+}
+
+void parser_clear(struct parser *parser)
+{
+	blob_free(&parser->answer);
+	parser->flags = 0;
 }

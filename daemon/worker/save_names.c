@@ -1,96 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Saves a file's names in place of its copy. A parser says which bytes those are. */
-#include <sys/socket.h>
-#include <sys/wait.h>
-
 #include "daemon/worker/internal.h"
 #include "libsym/cache/skeleton.h"
-#include "libutil/file.h"
 
-#define PARSER_MEMORY (UINT64_C(256) << 20) /* beyond the file's own size */
+#define PARSER_MEMORY (UINT64_C(256) << 20)
+#define EXTENT_SIZE sizeof(struct skeleton_extent)
 
-/* The exit status of a parser is no use, since a job's children are reaped for it. */
-struct verdict {
-	s64 code;
-	u64 nr_extents; /* that came before it */
-};
-
-static void plan_free(skeleton_plan *plan)
-{
-	vec_free(plan);
-}
-
-static int choose(int fd, skeleton_plan *plan)
-{
-	struct blob content;
-	int ret = blob_from_fd(&content, fd, BLOB_STABLE);
-
-	return ret ?: skeleton_choose(plan, &content);
-}
-
-static bool choose_confined(int fd, pid_t parent, int out)
+static int choose(struct parser *parser, struct error *problem UNUSED)
 {
 	skeleton_plan plan = { 0 };
-	struct verdict verdict;
-	struct stat status;
+	struct blob content;
+	int ret = blob_from_fd(&content, parser->fd, BLOB_STABLE);
 
-	verdict.code = fstat(fd, &status) ? -errno : confine(status.st_size + PARSER_MEMORY);
-	if (!verdict.code) {
-		die_with(parent);
-		verdict.code = choose(fd, &plan);
-	}
-	verdict.nr_extents = plan.count;
-	return !write_all(out, plan.items, plan.count * sizeof(*plan.items)) &&
-	       !write_all(out, &verdict, sizeof(verdict));
-}
-
-static int take_answer(int channel, skeleton_plan *plan)
-{
-	const size_t each = sizeof(*plan->items);
-	AUTO_FREE char *answer = NULL;
-	struct verdict verdict;
-	size_t size;
-
-	if (read_fd(channel, SKELETON_MAX_EXTENTS * each + sizeof(verdict), &answer, &size) ||
-	    size < sizeof(verdict))
-		return -ECHILD;
-	size -= sizeof(verdict);
-	memcpy(&verdict, answer + size, sizeof(verdict));
-	if (size % each || verdict.nr_extents != size / each)
-		return -ECHILD;
-	if (verdict.code)
-		return verdict.code == -ENOEXEC ? -ENOEXEC : -EBADMSG;
-	plan->items = (void *)TAKE_PTR(answer);
-	plan->count = plan->capacity = size / each;
-	return 0;
-}
-
-static int run_parser(int fd, skeleton_plan *plan)
-{
-	pid_t self = getpid(), child;
-	int ends[2], ret;
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-		return -errno;
-	child = fork();
-	if (!child) {
-		close_all_but((int[]){ fd, ends[1] }, 2);
-		_exit(!choose_confined(fd, self, ends[1]));
-	}
-	close(ends[1]);
-	ret = take_answer(ends[0], plan);
-	close(ends[0]);
-	if (child > 0)
-		waitpid(child, NULL, 0);
+	if (ret)
+		return ret;
+	ret = skeleton_choose(&plan, &content);
+	parser->answer = (struct blob){ .data = plan.items, .size = plan.count * EXTENT_SIZE };
 	return ret;
 }
 
 static int pack_names(struct blob *packed, const struct digest *digest, int fd, bool trusted)
 {
-	CLEANUP(plan_free) skeleton_plan plan = { 0 };
-	int ret = trusted ? choose(fd, &plan) : run_parser(fd, &plan);
+	AUTO_PARSER struct parser parser = { choose,
+					     fd,
+					     -1,
+					     PARSER_MEMORY,
+					     SKELETON_MAX_EXTENTS * EXTENT_SIZE,
+					     .trusted = trusted };
+	int ret = parser_run(&parser, NULL);
 
-	return ret ?: skeleton_pack(packed, digest, fd, plan.items, plan.count);
+	if (ret)
+		return ret;
+	return skeleton_pack(packed, digest, fd, parser.answer.data,
+			     parser.answer.size / EXTENT_SIZE);
 }
 
 int save_names_of_copy(struct image_cache *cache, const struct digest *digest, int fd,

@@ -108,7 +108,7 @@ static void ask_libbfd(struct plt *plt, const struct elf_file *file, const sym_t
 	struct cursor lines;
 	const char *line;
 
-	if (!run_isolated(&task, &plt->listing))
+	if (run_isolated(&task, &plt->listing))
 		return;
 	lines = cursor_over(plt->listing.data, plt->listing.size);
 	while ((line = cursor_string(&lines))) {
