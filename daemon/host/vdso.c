@@ -10,6 +10,7 @@
 
 #include "daemon/host/host.h"
 #include "daemon/messages.h"
+#include "daemon/process/procfs.h"
 #include "libutil/file.h"
 
 #define MAX_VDSO_BYTES (256 << 10)
@@ -32,19 +33,15 @@ struct vdso {
 static void locate(pid_t pid, struct vdso *vdso)
 {
 	AUTO_FREE char *maps = NULL;
+	struct announced_mapping mapping;
 	char path[64];
-	char *line;
 
 	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
-	if (read_file(AT_FDCWD, path, 64 << 20, &maps, NULL))
+	if (read_file(AT_FDCWD, path, PROC_MAX_BYTES, &maps, NULL))
 		return;
-	line = strstr(maps, " [vdso]\n");
-	if (!line)
-		return;
-	*line = '\0';
-	line = strrchr(maps, '\n') ?: maps;
-	vdso->start = strtoull(line, &line, 16);
-	vdso->size = strtoull(line + 1, NULL, 16) - vdso->start;
+	for (char *rest = maps; proc_next_mapping(&rest, &mapping, NULL);)
+		if (!strcmp(mapping.name, "[vdso]"))
+			*vdso = (struct vdso){ mapping.start, mapping.end - mapping.start, NULL };
 }
 
 static void copy_from(pid_t pid, struct vdso *vdso)

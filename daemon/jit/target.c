@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds files as a process sees them, also just after it has exited. */
+#include <inttypes.h>
 #include <linux/openat2.h>
 #include <sys/pidfd.h>
 #include <sys/syscall.h>
 
 #include "daemon/jit/internal.h"
+#include "daemon/process/procfs.h"
 #include "libutil/file.h"
 
 #define TMP "/tmp/"
@@ -124,15 +126,15 @@ bool jit_is_dump_path(const char *path, u32 pid)
 }
 
 /* The mapping itself leads to a deleted file too, but only for a privileged recorder. */
-static int open_mapped(const struct jit_target *target, const char *line, const char *path)
+static int open_mapped(const struct jit_target *target, const struct announced_mapping *mapping)
 {
-	char link[64], *dash;
-	unsigned long long start = strtoull(line, &dash, 16);
+	char link[64];
 	int fd;
 
-	snprintf(link, sizeof(link), "map_files/%llx-%llx", start, strtoull(dash + 1, NULL, 16));
+	snprintf(link, sizeof(link), "map_files/%" PRIx64 "-%" PRIx64, mapping->start,
+		 mapping->end);
 	fd = openat(target->proc, link, O_PATH | O_CLOEXEC);
-	return fd < 0 ? jit_target_find(target, path) : fd;
+	return fd < 0 ? jit_target_find(target, mapping->name) : fd;
 }
 
 static void cut_suffix(char *text, const char *suffix)
@@ -145,27 +147,17 @@ static void cut_suffix(char *text, const char *suffix)
 
 int jit_target_survey(struct jit_target *target, char path[PATH_MAX])
 {
-	AUTO_FCLOSE FILE *maps = NULL;
-	AUTO_FREE char *line = NULL;
-	size_t room = 0;
-	int fd;
+	struct announced_mapping mapping;
+	AUTO_FREE char *maps = NULL;
 
-	if (!hold_through_thread(target))
+	if (!hold_through_thread(target) ||
+	    read_file(target->task, "maps", PROC_MAX_BYTES, &maps, NULL))
 		return -ENOENT;
-	fd = openat(target->task, "maps", O_RDONLY | O_CLOEXEC);
-	maps = fd < 0 ? NULL : fdopen(fd, "r");
-	if (!maps)
-		closep(&fd);
-	while (maps && getline(&line, &room, maps) > 0) {
-		char *mapped = strchr(line, '/');
-
-		if (!mapped)
-			continue;
-		cut_suffix(mapped, "\n");
-		cut_suffix(mapped, " (deleted)");
-		if (jit_is_dump_path(mapped, target->subject->process.inner_tgid)) {
-			snprintf(path, PATH_MAX, "%s", mapped);
-			return open_mapped(target, line, mapped);
+	for (char *rest = maps, *name; (name = proc_next_mapping(&rest, &mapping, NULL));) {
+		cut_suffix(name, " (deleted)");
+		if (jit_is_dump_path(name, target->subject->process.inner_tgid)) {
+			snprintf(path, PATH_MAX, "%s", name);
+			return open_mapped(target, &mapping);
 		}
 	}
 	return -ENOENT;

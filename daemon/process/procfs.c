@@ -11,8 +11,6 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
-#define MAX_TEXT_BYTES (256 << 20)
-
 /* For a process's mmap lock, which it can hold for ever. The rings last longer than this. */
 #define PATIENCE_NS (50 * NSEC_PER_MSEC)
 
@@ -53,7 +51,7 @@ int proc_list_threads(u32 pid, struct ids *ids)
 int proc_read_cpus(const char *path, struct ids *ids)
 {
 	AUTO_FREE char *text = NULL;
-	int ret = read_file(AT_FDCWD, path, MAX_TEXT_BYTES, &text, NULL);
+	int ret = read_file(AT_FDCWD, path, PROC_MAX_BYTES, &text, NULL);
 
 	for (char *rest = text, *range; !ret && (range = strsep(&rest, ",\n")) && *range;) {
 		u32 cpu = strtoul(range, &range, 10);
@@ -78,7 +76,7 @@ static int read_task_file(u32 pid, u32 tid, const char *name, char **text)
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%u/task/%u/%s", pid, tid, name);
-	return read_file(AT_FDCWD, path, MAX_TEXT_BYTES, text, NULL);
+	return read_file(AT_FDCWD, path, PROC_MAX_BYTES, text, NULL);
 }
 
 /* The number at @index, or else the last one, on the line of "status" that begins with @label. */
@@ -145,7 +143,8 @@ static char *parse_mapping(char *line, struct announced_mapping *mapping, bool *
 	mapping->end = strtoull(line + 1, &line, 16);
 	if (strnlen(line, 5) < 5)
 		return NULL;
-	*executable = line[3] == 'x';
+	if (executable)
+		*executable = line[3] == 'x';
 	mapping->shared = line[4] == 's';
 	mapping->offset = strtoull(line + 5, &line, 16);
 	major = strtoul(line, &line, 16);
@@ -154,6 +153,16 @@ static char *parse_mapping(char *line, struct announced_mapping *mapping, bool *
 	mapping->device = makedev(major, strtoul(line + 1, &line, 16));
 	mapping->inode = strtoull(line, &line, 10);
 	return line + strspn(line, " ");
+}
+
+char *proc_next_mapping(char **text, struct announced_mapping *mapping, bool *executable)
+{
+	char *name = NULL;
+
+	while (!name && *text)
+		name = parse_mapping(strsep(text, "\n"), mapping, executable);
+	mapping->name = name;
+	return name;
 }
 
 /* A newline is shown as \012, and so are those four characters. The link has the true name. */
@@ -185,16 +194,12 @@ static void read_maps(void *argument)
 	struct proc_maps *maps = &request->maps;
 	u32 tid = request->tid;
 	int ret = read_task_file(tid, tid, "maps", &maps->text);
+	struct announced_mapping mapping;
+	char *rest = maps->text, *name;
+	bool executable;
 
-	for (char *rest = maps->text, *line; !ret && (line = strsep(&rest, "\n"));) {
-		struct announced_mapping mapping;
-		bool executable;
-		char *name = parse_mapping(line, &mapping, &executable);
-
-		if (!name)
-			continue;
+	while (!ret && (name = proc_next_mapping(&rest, &mapping, &executable))) {
 		unescape(name, tid, &mapping);
-		mapping.name = name;
 		maps->lines++;
 		if (mapping.inode && !maps->program.name && !strcmp(name, request->program))
 			maps->program = mapping;

@@ -9,6 +9,8 @@
 #include "daemon/sample.h"
 #include "libutil/vec.h"
 
+#define PROC_MAX_BYTES (256 << 20) /* of one file */
+
 struct ids {
 	VEC(u32) all;
 };
@@ -33,6 +35,12 @@ struct proc_status {
 
 int proc_read_status(u32 pid, u32 tid, struct proc_status *status);
 int proc_read_comm(u32 pid, u32 tid, char comm[COMM_SIZE]);
+
+/*
+ * Cuts the next mapping out of @text, the rest of a "maps" file. Returns its name as the file has
+ * it, or NULL at the end. @executable may be NULL.
+ */
+char *proc_next_mapping(char **text, struct announced_mapping *mapping, bool *executable);
 
 struct proc_maps {
 	VEC(struct announced_mapping) executable;

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "daemon/process/procfs.h"
 #include "daemon/worker/internal.h"
 #include "libsym/isolate.h"
 #include "libutil/file.h"
@@ -31,17 +32,13 @@ void close_all_but(const int *keep, size_t count)
 void unmap_shared_memory(void)
 {
 	AUTO_FREE char *maps = NULL;
-	char *rest;
+	struct announced_mapping mapping;
 
 	if (read_file(AT_FDCWD, "/proc/self/maps", SIZE_MAX, &maps, NULL))
 		return;
-	for (char *line = strtok_r(maps, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-		uintptr_t start = strtoul(line, &line, 16);
-		uintptr_t end = strtoul(line + 1, &line, 16);
-
-		if (line[strlen(" rwx")] == 's')
-			munmap((void *)start, end - start);
-	}
+	for (char *rest = maps; proc_next_mapping(&rest, &mapping, NULL);)
+		if (mapping.shared)
+			munmap((void *)(uintptr_t)mapping.start, mapping.end - mapping.start);
 }
 
 void die_with(pid_t parent)
