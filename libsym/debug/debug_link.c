@@ -2,20 +2,19 @@
 /* Follows the GNU conventions for separate debug files. */
 #include "libsym/debug/debug_link.h"
 
+#include <elfutils/libdwelf.h>
 #include <stdarg.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
 void debug_link_read(const struct elf_file *file, struct debug_link *link)
 {
-	struct cursor bytes = elf_section_bytes(file, elf_section_named(file, ".gnu_debuglink"));
-	const char *name = cursor_string(&bytes);
+	const char *name;
 
 	memset(link, 0, sizeof(*link));
 	elf_build_id(file, link->build_id);
-	cursor_bytes(&bytes, ALIGN_UP(bytes.at, 4) - bytes.at);
-	link->crc = cursor_uint(&bytes, 4);
-	if (!bytes.failed && strlen(name) < sizeof(link->name))
+	name = dwelf_elf_gnu_debuglink(file->elf, &link->crc);
+	if (name && strlen(name) < sizeof(link->name))
 		memcpy(link->name, name, strlen(name));
 }
 

@@ -1,27 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds the GNU build id among ELF notes. */
+/* Finds the GNU build id: in a file through libdw, and in bare notes, which libdw cannot read. */
 #include "libsym/elf/build_id.h"
 
+#include <elfutils/libdwelf.h>
 #include <endian.h>
 
 #include "libsym/elf/file.h"
 
-static void skip_padding(struct cursor *notes, size_t alignment)
+static void skip_padding(struct cursor *notes)
 {
-	cursor_bytes(notes, ALIGN_UP(notes->at, alignment) - notes->at);
+	cursor_bytes(notes, ALIGN_UP(notes->at, 4) - notes->at);
 }
 
-static bool search_notes(struct cursor notes, u64 declared_alignment, char *hex)
+static bool search_notes(struct cursor notes, char *hex)
 {
-	size_t alignment = declared_alignment == 8 ? 8 : 4;
-
 	while (cursor_left(&notes)) {
 		u32 owner_size = cursor_uint(&notes, 4);
 		u32 size = cursor_uint(&notes, 4);
 		u32 type = cursor_uint(&notes, 4);
 		const void *owner = cursor_bytes(&notes, owner_size), *id;
 
-		skip_padding(&notes, alignment);
+		skip_padding(&notes);
 		id = cursor_bytes(&notes, size);
 		if (owner && id && type == NT_GNU_BUILD_ID && owner_size == sizeof(ELF_NOTE_GNU) &&
 		    !memcmp(owner, ELF_NOTE_GNU, owner_size) && size &&
@@ -29,30 +28,19 @@ static bool search_notes(struct cursor notes, u64 declared_alignment, char *hex)
 			to_hex(hex, id, size);
 			return true;
 		}
-		skip_padding(&notes, alignment);
+		skip_padding(&notes);
 	}
 	return false;
 }
 
 void elf_build_id(const struct elf_file *file, char hex[BUILD_ID_HEX_SIZE])
 {
+	const void *id = NULL;
+	ssize_t size = file->elf ? dwelf_elf_gnu_build_id(file->elf, &id) : 0;
+
 	hex[0] = '\0';
-	for (size_t i = 0; i < file->sections.count; i++) {
-		const struct elf_section *section = &file->sections.items[i];
-
-		if (section->header.sh_type == SHT_NOTE &&
-		    search_notes(elf_section_bytes(file, section), section->header.sh_addralign,
-				 hex))
-			return;
-	}
-	for (size_t i = 0; i < file->segments.count; i++) {
-		const GElf_Phdr *segment = &file->segments.items[i];
-
-		if (segment->p_type == PT_NOTE &&
-		    search_notes(elf_bytes(file, segment->p_offset, segment->p_filesz),
-				 segment->p_align, hex))
-			return;
-	}
+	if (size > 0 && size <= BUILD_ID_HEX_SIZE / 2)
+		to_hex(hex, id, size);
 }
 
 static int hand_over(const char *id, char **hex)
@@ -92,5 +80,5 @@ int sym_build_id_of_notes(const void *notes, size_t size, char **hex)
 	char id[BUILD_ID_HEX_SIZE];
 
 	cursor.big_endian = BYTE_ORDER == BIG_ENDIAN;
-	return search_notes(cursor, 4, id) ? hand_over(id, hex) : -ENODATA;
+	return search_notes(cursor, id) ? hand_over(id, hex) : -ENODATA;
 }
