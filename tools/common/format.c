@@ -75,6 +75,28 @@ void print_cell(FILE *out, const char *text, int width)
 		print_spaces(out, length < (size_t)width ? width - (int)length : 1);
 }
 
+void print_xml_text(FILE *out, const char *raw)
+{
+	static const char *const entities[128] = {
+		['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"
+	};
+	AUTO_FREE char *escaped = or_die(text_escape(raw, ""));
+
+	for (const u8 *at = (const u8 *)escaped; *at; at++) {
+		if (*at < ARRAY_SIZE(entities) && entities[*at])
+			fputs(entities[*at], out);
+		else
+			fputc(*at, out);
+	}
+}
+
+void print_xml_attribute(FILE *out, const char *name, const char *raw)
+{
+	fprintf(out, " %s=\"", name);
+	print_xml_text(out, raw);
+	fputc('"', out);
+}
+
 void print_number(FILE *out, u64 number, int width)
 {
 	char digits[sizeof("18446744073709551615")];

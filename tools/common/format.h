@@ -22,7 +22,11 @@ struct cell format_title(const char *title);
 /* Escaped and left-aligned in @width, with at least one space after it; with 0, no padding. */
 void print_cell(FILE *out, const char *text, int width);
 
-/* Padded likewise, at a fraction of the cost of printf(). */
+/* Escaped likewise, and as XML. The second prints ' NAME="VALUE"'. */
+void print_xml_text(FILE *out, const char *raw);
+void print_xml_attribute(FILE *out, const char *name, const char *raw);
+
+/* Padded like a cell, at a fraction of the cost of printf(). */
 void print_number(FILE *out, u64 number, int width);
 
 /* From now on, large shares are coloured if @out is a terminal and NO_COLOR is not set. */

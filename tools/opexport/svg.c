@@ -98,16 +98,13 @@ static void print_text(FILE *out, const char *name, size_t room)
 {
 	AUTO_FREE char *text = printable(name);
 	bool cut = count_letters(text) > room;
+	char *end = text;
 
 	room -= cut;
-	for (const char *at = text; *at; at++) {
-		if ((*at & 0xc0) != 0x80 && !room--)
-			break;
-		if (strchr("<>&", *at))
-			fprintf(out, "&#%d;", *at);
-		else
-			fputc(*at, out);
-	}
+	while (*end && ((*end & 0xc0) == 0x80 || room--))
+		end++;
+	*end = '\0';
+	print_xml_text(out, text);
 	fputs(cut ? "…" : "", out);
 }
 

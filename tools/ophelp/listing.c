@@ -12,6 +12,7 @@
 #include "events/name.h"
 #include "libutil/command.h"
 #include "libutil/text.h"
+#include "tools/common/format.h"
 
 static const char *const titles[SOURCES] = {
 	[SOURCE_MAP] = "From --map-events",
@@ -37,16 +38,6 @@ static void print_text(const char *text)
 	AUTO_FREE char *safe = text_escape(text, "");
 
 	fputs(safe ?: "", stdout);
-}
-
-static void print_attribute(const char *name, const char *text)
-{
-	AUTO_FREE char *safe = text_escape(text, "");
-
-	printf(" %s=\"", name);
-	for (const char *c = safe ?: ""; *c; c++)
-		printf(strchr("<>&\"", *c) ? "&#%d;" : "%c", *c);
-	putchar('"');
 }
 
 static const char *unit_name(const struct listed_event *event)
@@ -97,22 +88,22 @@ static void print_event(const struct listed_event *event)
 static void print_event_xml(const struct listed_event *event)
 {
 	printf("<event event_name=\"%s\" number=\"%" PRIu32 "\"", event->name, event->number);
-	print_attribute("desc", event->description);
+	print_xml_attribute(stdout, "desc", event->description);
 	if (unit_name(event))
-		print_attribute("ext", unit_name(event));
+		print_xml_attribute(stdout, "ext", unit_name(event));
 	if (*event->encoding.pmu)
-		print_attribute("pmu", event->encoding.pmu);
+		print_xml_attribute(stdout, "pmu", event->encoding.pmu);
 	printf(" min_count=\"%" PRIu64 "\" default_count=\"%" PRIu64 "\">\n", event->minimum,
 	       event->count);
 	if (has_choice(event)) {
 		printf("<unit_masks category=\"%s\"", mask_kinds[event->mask->type]);
-		print_attribute("default", event->mask->fallback);
+		print_xml_attribute(stdout, "default", event->mask->fallback);
 		puts(">");
 		vec_for_each(entry, &event->mask->entries) {
 			printf("<unit_mask mask=\"%" PRIu32 "\" extra=\"%" PRIu32 "\"",
 			       entry->value, entry->unit_mask);
-			print_attribute("name", entry->name);
-			print_attribute("desc", entry->description);
+			print_xml_attribute(stdout, "name", entry->name);
+			print_xml_attribute(stdout, "desc", entry->description);
 			puts("/>");
 		}
 		puts("</unit_masks>");
@@ -182,8 +173,8 @@ static void print_heading(bool xml)
 
 	if (xml) {
 		printf("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<help_events>\n<header");
-		print_attribute("title", cpu);
-		print_attribute("cpu_type", event_cpu_type());
+		print_xml_attribute(stdout, "title", cpu);
+		print_xml_attribute(stdout, "cpu_type", event_cpu_type());
 		puts("/>");
 		return;
 	}

@@ -36,7 +36,7 @@ static void open_named(const struct xml *xml, const char *tag, const char *name)
 {
 	fprintf(xml->out, "<%s", tag);
 	/* Readers know a kernel that was not looked into by this path. */
-	xml_attribute(xml, "name", strcmp(name, "no-vmlinux") ? name : "/no-vmlinux");
+	print_xml_attribute(xml->out, "name", strcmp(name, "no-vmlinux") ? name : "/no-vmlinux");
 	fputs(">\n", xml->out);
 }
 
@@ -286,7 +286,7 @@ static void print_process(struct threads *threads, profile_stacks stacks, profil
 	struct profile part = *xml->layout->profile;
 
 	open_task(xml, "process pid", process.tgid);
-	xml_attribute(xml, "name", process.name);
+	print_xml_attribute(xml->out, "name", process.name);
 	fputs(">\n", xml->out);
 	/* As in the original, a process repeats the counts of each thread, for readers to add up.
 	 */

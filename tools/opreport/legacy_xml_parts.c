@@ -10,28 +10,6 @@
 #include "tools/common/format.h"
 #include "tools/common/losses.h"
 
-static void print_text(FILE *out, const char *raw)
-{
-	static const char *const entities[128] = {
-		['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"
-	};
-	AUTO_FREE char *escaped = or_die(text_escape(raw, ""));
-
-	for (const u8 *at = (const u8 *)escaped; *at; at++) {
-		if (*at < ARRAY_SIZE(entities) && entities[*at])
-			fputs(entities[*at], out);
-		else
-			fputc(*at, out);
-	}
-}
-
-void xml_attribute(const struct xml *xml, const char *name, const char *raw)
-{
-	fprintf(xml->out, " %s=\"", name);
-	print_text(xml->out, raw);
-	fputc('"', xml->out);
-}
-
 void xml_count(const struct xml *xml, size_t class, u64 count)
 {
 	if (count && xml->layout->table->columns.count > 1)
@@ -63,7 +41,7 @@ static void print_words(const struct xml *xml, const char *name, const char **wo
 		return;
 	fprintf(xml->out, " %s=\"", name);
 	for (; *words; words++) {
-		print_text(xml->out, *words);
+		print_xml_text(xml->out, *words);
 		fputc(words[1] ? ' ' : '"', xml->out);
 	}
 }
@@ -79,9 +57,9 @@ static void open_profile(const struct xml *xml)
 		if (column->id != DB_MERGED)
 			nr_cpus = MAX(nr_cpus, column->id + 1);
 	fputs("<?xml version=\"1.0\" ?>\n<profile schemaversion=\"3.1\"", xml->out);
-	xml_attribute(xml, "cputype", strsep(&processor, "/"));
+	print_xml_attribute(xml->out, "cputype", strsep(&processor, "/"));
 	if (processor)
-		xml_attribute(xml, "processor", processor);
+		print_xml_attribute(xml->out, "processor", processor);
 	if (nr_cpus)
 		fprintf(xml->out, " separatedcpus=\"%u\"", nr_cpus);
 	fprintf(xml->out, " mhz=\"%.2f\"", profile->cpu_mhz ? strtod(profile->cpu_mhz, NULL) : 0);
@@ -95,7 +73,7 @@ static void print_merge(const struct xml *xml, unsigned int merge)
 	const char *before = " merge=\"";
 
 	if (merge == ~0U) {
-		xml_attribute(xml, "merge", "all");
+		print_xml_attribute(xml->out, "merge", "all");
 	} else if (merge) {
 		for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 			if (merge & 1 << i)
@@ -111,11 +89,11 @@ static void print_options(const struct xml *xml)
 	fputs("<options", xml->out);
 	print_words(xml, "session", layout->words);
 	if (layout->debug_info)
-		xml_attribute(xml, "debuginfo", "true");
+		print_xml_attribute(xml->out, "debuginfo", "true");
 	if (layout->shape->details)
-		xml_attribute(xml, "details", "true");
+		print_xml_attribute(xml->out, "details", "true");
 	if (layout->profile->query->exclude_dependent)
-		xml_attribute(xml, "excludedependent", "true");
+		print_xml_attribute(xml->out, "excludedependent", "true");
 	print_merge(xml, layout->merge);
 	fputs("/>\n", xml->out);
 }
@@ -149,7 +127,7 @@ static void print_setup(const struct xml *xml)
 			continue;
 		}
 		fprintf(xml->out, "<eventsetup id=\"%zu\"", id++);
-		xml_attribute(xml, "eventname", column->event->name);
+		print_xml_attribute(xml->out, "eventname", column->event->name);
 		fprintf(xml->out, " unitmask=\"%u\" setupcount=\"%" PRIu64 "\"/>\n",
 			mask_of(column->event), column->event->count);
 	}
@@ -202,17 +180,17 @@ static void print_source(const struct xml *xml, const char *file, u32 line)
 {
 	if (!file || !xml->layout->debug_info)
 		return;
-	xml_attribute(xml, "file", file);
+	print_xml_attribute(xml->out, "file", file);
 	fprintf(xml->out, " line=\"%u\"", line);
 }
 
 static void print_symbol_data(const struct xml *xml, const struct xml_symbol *listed)
 {
 	fprintf(xml->out, "<symboldata id=\"%zu\"", listed->id);
-	xml_attribute(xml, "name", listed->symbol->name);
+	print_xml_attribute(xml->out, "name", listed->symbol->name);
 	print_source(xml, listed->file, listed->line);
 	if (listed->symbol->inlined)
-		xml_attribute(xml, "inlined", "true");
+		print_xml_attribute(xml->out, "inlined", "true");
 	fprintf(xml->out, " startingaddr=\"%08" PRIx64 "\"/>\n", listed->symbol->vma);
 }
 

@@ -26,9 +26,6 @@ struct xml {
 	VEC(struct xml_symbol *) symbols;
 };
 
-/* Prints ' NAME="VALUE"', whatever @raw holds. */
-void xml_attribute(const struct xml *xml, const char *name, const char *raw);
-
 /* Prints nothing for 0. */
 void xml_count(const struct xml *xml, size_t class, u64 count);
 
