@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Tells the user what became of every sample that was taken. */
+/* Tells the user of samples that were lost, and of what was not sampled. */
 #pragma once
 
 #include "libquery/coverage.h"
-#include "tools/common/rows.h"
 
 /* On standard error, if more than 0.1% were lost: each cause and its remedy. */
 void warn_of_losses(const struct profile_accounts *accounts);
@@ -20,10 +19,3 @@ void print_scope(FILE *out, const char *prefix, const struct profile *profile);
 /* Those lines, for notes_free(). The second adds what warn_of_counters() says. */
 note_list notes_of_scope(const struct profile *profile);
 note_list notes_of_coverage(const struct profile *profile);
-
-/*
- * Samples taken, stored and lost; of those selected, the truncated and the unnamed; the CPU time
- * that was not sampled; and how long each counter ran.
- */
-void print_accounts(FILE *out, const struct profile *profile, bool header);
-void write_accounts(struct rows *rows, const struct profile *profile);

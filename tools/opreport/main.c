@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* opreport: chooses a kind of report and a format, and loads what those need. */
+#include "tools/common/accounts.h"
 #include "tools/common/flat_rows.h"
 #include "tools/common/format.h"
 #include "tools/common/heap.h"

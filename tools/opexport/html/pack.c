@@ -5,6 +5,7 @@
  */
 #include "libquery/diff/missing.h"
 #include "libutil/sort.h"
+#include "tools/common/accounts.h"
 #include "tools/common/losses.h"
 #include "tools/common/time_args.h"
 #include "tools/opexport/html/page.h"
