@@ -7,7 +7,7 @@
 
 #include "libsym/cache/skeleton.h"
 #include "libsym/elf/file.h"
-#include "libsym/legacy/symbols.h"
+#include "libsym/legacy/lists.h"
 #include "libsym/symbol_list.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"

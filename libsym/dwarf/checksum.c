@@ -4,7 +4,7 @@
 
 #include <dwarf.h>
 
-#include "libsym/dwarf/lines.h"
+#include "libsym/line_types.h"
 
 static void skip_value(struct cursor *table, u64 form, size_t offset_size)
 {

@@ -4,7 +4,8 @@
 
 #include <elfutils/libdw.h>
 
-#include "libsym/dwarf/lines.h"
+#include "libsym/line_types.h"
+#include "libutil/map.h"
 
 #define ENTRY_MAX_NESTING 1024 /* entries are walked by recursion */
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "libsym/dwarf/functions.h"
-#include "libsym/dwarf/lines.h"
 #include "libsym/elf/file.h"
+#include "libsym/line_types.h"
 
 struct dwarf_index;
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Answers questions about an image's offsets from the ELF file behind it. */
+#include "libsym/dwarf/lines.h"
+
 #include "libsym/backend.h"
 #include "libsym/elf/code.h"
 

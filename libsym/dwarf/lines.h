@@ -7,15 +7,8 @@
  */
 #pragma once
 
+#include "libsym/line_types.h"
 #include "libsym/symbolizer.h"
-
-/* Deeper inlining than this is not followed. */
-#define SYM_MAX_INLINED 256
-
-struct sym_line {
-	const char *file; /* joined to the compile directory, which may be relative; or NULL */
-	u32 line;	  /* 0 exactly when @file is NULL */
-};
 
 /*
  * The line that the code at @offset came from. In inlined code, that of the innermost function.
@@ -24,24 +17,13 @@ struct sym_line {
  */
 struct sym_line sym_image_line(struct sym_image *image, u64 offset);
 
-struct sym_inlined {
-	const char *name;	  /* demangled, if the image's search asked for that */
-	struct sym_line call;	  /* where it was called, in the next function out */
-	struct sym_line declared; /* only if it has no linkage name to tell it from its namesakes */
-};
-
 /* Lists the functions that were inlined at @offset, innermost first. Returns how many. */
 size_t sym_image_inlined(struct sym_image *image, u64 offset,
 			 struct sym_inlined chain[SYM_MAX_INLINED]);
 
-/* @name was declared on @line; or, if that is NULL, the line gave code. */
-typedef void sym_landmark_fn(void *context, u32 line, const char *name);
-
 /* Tells what the unit with the code at @offset knows of the text of its source @file. */
 void sym_image_landmarks(struct sym_image *image, u64 offset, const char *file,
 			 sym_landmark_fn *visit, void *context);
-
-#define SYM_CHECKSUM_SIZE 16
 
 /* The MD5 of the text of that same file, or NULL if the compiler recorded none. */
 const u8 *sym_image_source_checksum(struct sym_image *image, u64 offset, const char *file);
@@ -54,12 +36,6 @@ bool sym_image_address(struct sym_image *image, u64 offset, u64 *address);
 
 /* In a module, the symbol or section that the loader fills in within these bytes, or NULL. */
 const char *sym_image_relocation(struct sym_image *image, u64 offset, u64 size);
-
-enum sym_encoding {
-	SYM_INSTRUCTIONS,
-	SYM_THUMB,
-	SYM_DATA, /* constants among the instructions; ARM and arm64 mark them */
-};
 
 enum sym_encoding sym_image_encoding(struct sym_image *image, u64 offset);
 

@@ -2,9 +2,9 @@
 /* Reads symbol tables. libbfd's interface does not give a symbol's size, so this does without. */
 #include "libsym/elf/symbols.h"
 
-#include "libsym/dwarf/lines.h"
 #include "libsym/elf/dynamic.h"
 #include "libsym/kernel/module.h"
+#include "libsym/line_types.h"
 
 #define VERSION_HIDDEN 0x8000
 #define LOOK_AHEAD 16 /* symbols */

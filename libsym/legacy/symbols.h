@@ -4,13 +4,6 @@
 
 #include "libsym/symbolizer.h"
 
-/* Makes a symbol list of the kernel from text like /proc/kallsyms. -EPERM if it hides addresses. */
-int original_read_kallsyms(struct blob *list, const char *path);
-
-/* Makes a symbol list, by address, from the JIT object of a process. -ENOENT if there is none. */
-int original_read_jit(struct blob *list, const struct sym_search *search,
-		      const struct sym_wanted *wanted, struct error *error);
-
 /*
  * Which of our offsets in a vmlinux or a text copy has the original's key 0: its keys count from
  * .text, and from the start of the file. False if the image cannot be had as ELF.
