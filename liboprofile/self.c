@@ -8,7 +8,6 @@
 #include <sys/queue.h>
 
 #include "daemon/session/session.h"
-#include "liboprofile/self_thread.h"
 #include "libsym/cache/cache.h"
 
 #define TEMPORARY_PREFIX "oprofile-self."

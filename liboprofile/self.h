@@ -2,17 +2,9 @@
 /* A recording of this process, by threads of this process. Any thread may call any function. */
 #pragma once
 
-#include "libutil/error.h"
+#include "liboprofile/self_thread.h"
 
 struct self;
-
-enum self_request {
-	SELF_PAUSE,
-	SELF_RESUME,
-	SELF_FLUSH,
-	SELF_STOP,
-	SELF_DISCARD, /* stop, without waiting for names */
-};
 
 /* @dir is absolute, or NULL for a temporary one. */
 int self_start(struct self **result, const char *dir, const char *events, bool stacks,

@@ -2,7 +2,8 @@
 /* Reasons not to show a file that a binary names as its source. Each is a clause, or NULL. */
 #pragma once
 
-#include "libquery/source/file.h"
+#include "libquery/profile.h"
+#include "libquery/source/text.h"
 
 /* A binary can name any file, in order to have it shown. @real_path has no links in it. */
 const char *source_check_leak(const char *real_path, const char *image_path);

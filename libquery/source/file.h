@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libquery/profile.h"
+#include "libquery/source/text.h"
 
 #define SOURCE_MAX_SIZE (64 << 20)
 
@@ -12,19 +13,6 @@ struct source_search {
 	const char *const *base_dirs;	/* prefixes to take off a path before those are tried */
 	const char *root;		/* a prefix to try first, or NULL */
 	struct map by_name, by_inode, by_image;
-};
-
-/* One file on disk is one pointer, whatever names lead to it. */
-struct source_file {
-	const char *name;    /* the first of them, as the debug information has it */
-	char *path;	     /* where it was read; NULL if it was not */
-	char *real_path;     /* the same, without links */
-	const char *problem; /* then a clause: "it was not found" */
-	bool guessed; /* found by the end of its name, in a folder that the user did not give */
-	u64 mtime_ns;
-	u32 md5[4];
-	VEC(const char *) lines; /* without their line ends, and with '?' for a NUL */
-	char *text;
 };
 
 /* The function that holds the code of @place. */
@@ -37,7 +25,7 @@ static inline const struct profile_symbol *place_function(const struct profile_p
 
 /*
  * For a place that has a file. Lasts as long as @search. NULL only when out of memory. A file that
- * fails the checks of source_check.h has no text, unless it is in one of the search's folders.
+ * fails the checks of check.h has no text, unless it is in one of the search's folders.
  */
 const struct source_file *source_file_find(struct source_search *search,
 					   const struct profile_place *place);
@@ -50,12 +38,6 @@ const struct source_file *source_file_of(struct source_search *search, const cha
 const struct source_file *source_file_named(struct source_search *search, const char *name,
 					    const char *image_path);
 void source_search_clear(struct source_search *search);
-
-/* Lines count from 1. NULL if the file has no such line. */
-static inline const char *source_file_line(const struct source_file *file, u32 line)
-{
-	return line && line <= file->lines.count ? file->lines.items[line - 1] : NULL;
-}
 
 /* Whether it was written after the binary that holds @place, so that its lines may have moved. */
 bool source_file_is_newer(const struct source_file *file, const struct profile_place *place);
