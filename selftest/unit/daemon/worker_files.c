@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The image worker identifies the version that ran, or says that it cannot. */
-#include "selftest/unit/daemon/worker/client.h"
+#include "selftest/unit/daemon/worker.h"
 
 #include <sched.h>
 #include <signal.h>

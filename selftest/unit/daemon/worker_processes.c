@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The image worker answers every job, whatever happens to its processes, and leaves none behind. */
-#include "selftest/unit/daemon/worker/client.h"
+#include "selftest/unit/daemon/worker.h"
 
 #include <signal.h>
 #include <sys/file.h>
