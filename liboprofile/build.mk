@@ -25,6 +25,9 @@ $(BUILD)/tsan/events/shipped.o: $(wildcard events/lists/*/*/*)
 $(BUILD)/tsan/%.o: %.c | $(BUILD)/view/$$(call component_of,$$*)/.made
 	$(call compile,-O0 -fsanitize=thread -Wno-error -w)
 
+$(BUILD)/tsan/%.a: $$(call objects_of,tsan,$$*)
+	$(archive)
+
 $(BUILD)/tsan/liboprofile.so.1: $(call api_inputs,tsan) liboprofile/oprofile.map
 	$(call shared_library,-fsanitize=thread $(API_LDFLAGS))
 
