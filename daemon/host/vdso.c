@@ -131,7 +131,7 @@ struct image *host_vdso(struct host *host, bool compat)
 
 	if (host->vdsos[compat])
 		return host->vdsos[compat];
-	if (!host->settings->replaying) {
+	if (!host->settings->source.is_foreign) {
 		if (compat && !host->settings->in_process)
 			copy_compat(&vdso);
 		else
