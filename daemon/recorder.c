@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The drain loop. */
+/* Creates the stages, and runs the drain loop. */
 #include "daemon/recorder.h"
 
 #include <sys/timerfd.h>
@@ -34,32 +34,69 @@ static struct source no_source = {
 	.ops = &(const struct source_ops){ 0 }, .name = "none", .fd = -1, .has_ended = true
 };
 
+/* Each is handed only stages that come before it. */
+static void connect_stages(struct recorder *recorder)
+{
+	const struct settings *settings = recorder->settings;
+	struct upkeep *upkeep = &recorder->upkeep;
+	struct host *host = &recorder->host;
+	struct jobs *jobs = &recorder->jobs;
+	struct jit *jit = recorder->jit;
+	struct store *store = &recorder->store;
+	struct images *images = &recorder->images;
+
+	jobs->backup = host->backup;
+	store_init(store, settings, &recorder->session);
+	*images = (struct images){ host->cache, jobs, jit, .store = store };
+	*upkeep = (struct upkeep){ settings, host, jobs, jit, store, .images = images };
+	upkeep->retention.channel = -1;
+	recorder->pipeline =
+		(struct pipeline){ settings, host, jobs, jit, images, store, .upkeep = upkeep };
+	recorder->services = (struct services){ host, jobs, jit, images, &recorder->pipeline };
+}
+
+static void free_stages(struct recorder *recorder)
+{
+	jobs_free(&recorder->jobs);
+	jit_destroy(TAKE_PTR(recorder->jit));
+	images_free(&recorder->images);
+	store_free(&recorder->store);
+	host_free(&recorder->host);
+	session_release(&recorder->session);
+}
+
 int recorder_open(struct recorder *recorder, const struct settings *settings, struct error *error)
 {
+	struct session *session = &recorder->session;
 	int ret;
 
 	*recorder = (struct recorder){ .settings = settings,
 				       .session = SESSION_CLOSED,
+				       .jobs.fd = -1,
 				       .source = &no_source,
 				       .clock_fd = -1 };
-	ret = host_check_vmlinux(settings, error)
-		      ?: session_acquire(&recorder->session, settings->session_dir, error)
-		      ?: pipeline_create(&recorder->pipeline, settings, &recorder->session, error);
-	if (ret)
-		session_release(&recorder->session);
-	else /* until a source says otherwise */
-		pipeline_set_property(recorder->pipeline, "cpu_type", "timer");
-	return ret;
+	ret = host_check_vmlinux(settings, error);
+	ret = ret ?: session_acquire(session, settings->session_dir, error);
+	ret = ret ?: jobs_init(&recorder->jobs, session->dirfd, settings, error);
+	ret = ret ?: host_init(&recorder->host, settings, session->dirfd, error);
+	ret = ret ?: jit_create(&recorder->jit, &recorder->host, session->dirfd, error);
+	if (ret) {
+		free_stages(recorder);
+		return ret;
+	}
+	connect_stages(recorder);
+	/* Until a source says otherwise. */
+	store_set_property(&recorder->store, "cpu_type", "timer");
+	return 0;
 }
 
 static void describe(struct recorder *recorder, const char *key, const char *value)
 {
 	char text[256];
 
-	pipeline_set_property(recorder->pipeline, key, value);
+	store_set_property(&recorder->store, key, value);
 	snprintf(text, sizeof(text), "%s=%s", key, value);
-	capture_record(pipeline_host(recorder->pipeline)->capture, CAPTURE_PROPERTY, NULL, 0, text,
-		       strlen(text) + 1);
+	capture_record(recorder->host.capture, CAPTURE_PROPERTY, NULL, 0, text, strlen(text) + 1);
 }
 
 static void describe_machine(struct recorder *recorder)
@@ -84,7 +121,7 @@ static void note_clock(struct recorder *recorder)
 {
 	u64 now = perf_now();
 
-	pipeline_note_clock(recorder->pipeline, now, perf_time_by(CLOCK_REALTIME, now));
+	store_note_clock(&recorder->store, now, perf_time_by(CLOCK_REALTIME, now));
 }
 
 /* Without the timer, a step is noticed only when the next round ends. */
@@ -100,26 +137,26 @@ static void watch_clock(struct recorder *recorder)
 
 int recorder_begin(struct recorder *recorder, struct error *error)
 {
-	pipeline_set_property(recorder->pipeline, "source", recorder->source->name);
+	store_set_property(&recorder->store, "source", recorder->source->name);
 	if (!recorder->settings->source.is_foreign)
 		describe_machine(recorder);
 	if (!recorder->settings->source.has_own_clock)
 		watch_clock(recorder);
-	return pipeline_open_store(recorder->pipeline, error);
+	return pipeline_open_store(&recorder->pipeline, error);
 }
 
 static void seal_at_clock_step(struct recorder *recorder)
 {
-	if (!pipeline_clock_has_stepped(recorder->pipeline))
+	if (!store_clock_has_stepped(&recorder->store))
 		return;
 	recorder_finish_jobs(recorder);
-	if (pipeline_clock_has_stepped(recorder->pipeline))
-		pipeline_seal(recorder->pipeline);
+	if (store_clock_has_stepped(&recorder->store))
+		pipeline_seal(&recorder->pipeline);
 }
 
 static int drain(struct recorder *recorder, bool everything, struct error *error)
 {
-	const struct totals *totals = pipeline_totals(recorder->pipeline);
+	const struct totals *totals = &recorder->store.totals;
 	u64 began_ns = clock_ns(CLOCK_MONOTONIC), stored = totals->stored;
 	int ret = 0;
 
@@ -159,8 +196,8 @@ static int step(struct recorder *recorder, struct pollfd *watched, size_t count,
 	u64 wait_ns = due_ns - MIN(due_ns, clock_ns(CLOCK_MONOTONIC));
 	struct pollfd fds[NR_WATCHES + RECORDER_MAX_WATCHED] = {
 		[WATCH_SOURCE] = { .fd = recorder->source->fd, .events = POLLIN },
-		[WATCH_WORKER] = { .fd = pipeline_jobs(recorder->pipeline)->fd, .events = POLLIN },
-		[WATCH_JIT] = { .fd = jit_fd(pipeline_jit(recorder->pipeline)), .events = POLLIN },
+		[WATCH_WORKER] = { .fd = recorder->jobs.fd, .events = POLLIN },
+		[WATCH_JIT] = { .fd = jit_fd(recorder->jit), .events = POLLIN },
 		[WATCH_CLOCK] = { .fd = recorder->clock_fd, .events = POLLIN },
 	};
 
@@ -178,15 +215,15 @@ static int step(struct recorder *recorder, struct pollfd *watched, size_t count,
 		return on_clock_step(recorder, error);
 	recorder_watch_session(recorder);
 	if (fds[WATCH_JIT].revents)
-		jit_collect(pipeline_jit(recorder->pipeline));
+		jit_collect(recorder->jit);
 	if (fds[WATCH_WORKER].revents) {
-		jobs_collect(pipeline_jobs(recorder->pipeline));
+		jobs_collect(&recorder->jobs);
 		resume_source(recorder);
-		pipeline_seal_if_due(recorder->pipeline);
+		pipeline_seal_if_due(&recorder->pipeline);
 	}
 	if (!recorder->settings->source.has_own_clock)
-		pipeline_tend(recorder->pipeline, clock_ns(CLOCK_MONOTONIC),
-			      clock_ns(CLOCK_REALTIME));
+		pipeline_enforce_retention(&recorder->pipeline, clock_ns(CLOCK_MONOTONIC),
+					   clock_ns(CLOCK_REALTIME));
 	if (fds[WATCH_SOURCE].revents || clock_ns(CLOCK_MONOTONIC) >= due_ns)
 		return drain(recorder, false, error);
 	return 0;
@@ -198,8 +235,8 @@ static int step(struct recorder *recorder, struct pollfd *watched, size_t count,
  */
 static int settle(struct recorder *recorder, struct error *error)
 {
-	struct jobs *jobs = pipeline_jobs(recorder->pipeline);
-	struct jit *jit = pipeline_jit(recorder->pipeline);
+	struct jobs *jobs = &recorder->jobs;
+	struct jit *jit = recorder->jit;
 	u64 mark = jobs->last_ticket, deadline_ns = clock_ns(CLOCK_MONOTONIC) + SETTLE_NS;
 	size_t left, left_before = SIZE_MAX;
 
@@ -228,15 +265,12 @@ static int settle(struct recorder *recorder, struct error *error)
 /* Without draining, so that no more are added. Returns whether all are done. */
 static bool finish_jobs(struct recorder *recorder, u64 patience_ns)
 {
-	struct jobs *jobs = pipeline_jobs(recorder->pipeline);
+	struct jobs *jobs = &recorder->jobs;
 	u64 deadline_ns = clock_ns(CLOCK_MONOTONIC) + patience_ns;
-	struct pollfd worker = { jobs->fd, POLLIN, 0 };
 
 	while (jobs->awaited.count && clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
-		if (poll(&worker, 1, DRAIN_INTERVAL_MS) > 0) {
-			jobs_collect(jobs);
+		if (jobs_wait(jobs, DRAIN_INTERVAL_MS))
 			resume_source(recorder);
-		}
 	}
 	return !jobs->awaited.count;
 }
@@ -264,7 +298,7 @@ static int finish_dump(struct recorder *recorder, int jobs_left, struct error *e
 
 	if (ret)
 		return ret;
-	ret = pipeline_sync(recorder->pipeline, error);
+	ret = pipeline_sync(&recorder->pipeline, error);
 	session_note_dump(&recorder->session);
 	if (ret || !jobs_left)
 		return ret;
@@ -320,7 +354,7 @@ int recorder_run(struct recorder *recorder, struct pollfd *watched, size_t count
 
 int recorder_close(struct recorder *recorder, struct error *error)
 {
-	struct jobs *jobs = pipeline_jobs(recorder->pipeline);
+	struct jobs *jobs = &recorder->jobs;
 	int ret;
 
 	/* Stacks that still wait for a table are stored as far as they go. */
@@ -329,13 +363,12 @@ int recorder_close(struct recorder *recorder, struct error *error)
 		resume_source(recorder);
 	}
 	recorder_repair(recorder, NULL);
-	recorder->totals = *pipeline_totals(recorder->pipeline);
-	ret = pipeline_finish_store(recorder->pipeline, error);
+	recorder->totals = recorder->store.totals;
+	ret = pipeline_finish_store(&recorder->pipeline, error);
 	if (recorder->source->ops->close)
 		recorder->source->ops->close(recorder->source);
 	recorder->source = &no_source;
-	pipeline_destroy(TAKE_PTR(recorder->pipeline));
-	session_release(&recorder->session);
+	free_stages(recorder);
 	closep(&recorder->clock_fd);
 	return ret;
 }

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A session, a pipeline and a source together: what oprofiled and operf have in common. */
+/* Owns a session, the stages of a recording and its source: what every recorder has in common. */
 #pragma once
 
 #include <poll.h>
 
+#include "daemon/pipeline/state.h"
 #include "daemon/source.h"
 
 struct listener;
@@ -11,7 +12,16 @@ struct listener;
 struct recorder {
 	const struct settings *settings;
 	struct session session;
-	struct pipeline *pipeline;
+
+	struct host host;
+	struct jobs jobs;
+	struct jit *jit;
+	struct store store;
+	struct images images;
+	struct upkeep upkeep;
+	struct pipeline pipeline;
+	struct services services; /* those of them that a source may use */
+
 	struct source *source; /* opened by the caller, closed here */
 	u64 due_ns;	       /* the next drain, unless the source calls for one sooner */
 	int clock_fd;	       /* polls readable when the wall clock jumps */
@@ -25,7 +35,7 @@ struct recorder {
 	void (*heartbeat)(struct recorder *recorder);
 };
 
-/* Takes the session's lock and makes the pipeline. On failure there is nothing to close. */
+/* Takes the session's lock and forks the worker. On failure there is nothing to close. */
 int recorder_open(struct recorder *recorder, const struct settings *settings, struct error *error);
 
 /* Opens samples/current for the source. */

@@ -10,7 +10,7 @@
 
 static bool is_intact(const struct recorder *recorder)
 {
-	if (!session_is_intact(&recorder->session) || !pipeline_store_is_intact(recorder->pipeline))
+	if (!session_is_intact(&recorder->session) || !store_is_intact(&recorder->store))
 		return false;
 	return !recorder->listener || control_is_intact(recorder->listener, &recorder->session);
 }
@@ -26,13 +26,13 @@ static int repair(struct recorder *recorder, struct error *error)
 	if (listener && !control_is_intact(listener, &recorder->session) &&
 	    control_listen(listener, &recorder->session, &cause) && !recorder->repair_failed)
 		log_line("%s", cause.text);
-	if (pipeline_store_is_intact(recorder->pipeline))
+	if (store_is_intact(&recorder->store))
 		return 0;
 	/* It is about to be sealed where it now is. */
-	if (pipeline_store_has_file(recorder->pipeline))
+	if (store_has_file(&recorder->store))
 		recorder_finish_jobs(recorder);
 	/* To remove a daemon's samples is to reset it; another recording then lacks a part. */
-	return pipeline_repair_store(recorder->pipeline, !listener, error);
+	return pipeline_repair_store(&recorder->pipeline, !listener, error);
 }
 
 int recorder_repair(struct recorder *recorder, struct error *error)

@@ -7,6 +7,9 @@
 
 #define COMM_SIZE 16
 
+/* Later than any sample. */
+#define FOREVER UINT64_MAX
+
 /* One run of one program. It is hashed as bytes, so it has no padding. */
 struct process {
 	u32 tgid;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/module/event_names.h"
-#include "daemon/pipeline/pipeline.h"
+#include "daemon/services.h"
 
 struct source;
 
@@ -35,11 +35,11 @@ struct source {
 };
 
 /* For both of these, @given names the events that the stream does not. It must last. */
-int module_source_open(struct source **source, struct pipeline *pipeline,
+int module_source_open(struct source **source, const struct services *services,
 		       const struct given_events *given, struct error *error);
 
 /* It takes over @fd, if it succeeds. Up to any damage, a capture's samples are kept. */
-int replay_source_open(struct source **source, struct pipeline *pipeline,
+int replay_source_open(struct source **source, const struct services *services,
 		       const struct given_events *given, int fd, const char *path,
 		       struct error *error);
 

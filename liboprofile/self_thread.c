@@ -46,14 +46,14 @@ static int begin(struct self_thread *thread)
 	int ret = session_open_log(&recorder->session, LOG_NAME, error);
 
 	ret = ret
-		      ?: perf_source_open(&recorder->source, recorder->pipeline, &thread->request,
+		      ?: perf_source_open(&recorder->source, &recorder->services, &thread->request,
 					  error);
 	ret = ret ?: session_rotate(&recorder->session, false, &rotation, error);
 	if (ret)
 		return ret;
 	ret = recorder_begin(recorder, error) ?: enable(thread, true);
 	if (ret)
-		pipeline_close_store(recorder->pipeline, NULL);
+		pipeline_close_store(&recorder->pipeline, NULL);
 	session_end_rotation(&recorder->session, &rotation, !ret);
 	return ret;
 }

@@ -9,7 +9,6 @@
 #include <math.h>
 
 #include "daemon/perf/clocks.h"
-#include "daemon/pipeline/unseen.h"
 
 /* Reading the clocks takes no more than a small part of the time, however many processes there are.
  */

@@ -6,8 +6,6 @@
 #include "libsym/cache/cache.h"
 #include "libutil/vec.h"
 
-#define FOREVER UINT64_MAX
-
 struct kernel_range {
 	u64 start, size;
 	u64 from_ns, until_ns; /* CLOCK_MONOTONIC */

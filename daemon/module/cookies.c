@@ -6,11 +6,14 @@
 #include <limits.h>
 #include <sys/ioctl.h>
 
-int cookies_init(struct cookies *cookies, struct pipeline *pipeline, struct uploader *uploader,
-		 const struct task *task)
+int cookies_init(struct cookies *cookies, const struct services *services,
+		 struct uploader *uploader, const struct task *task)
 {
-	*cookies = (struct cookies){ .pipeline = pipeline, .uploader = uploader, .task = task };
-	cookies->versions = (struct versions){ .pipeline = pipeline, .uploader = uploader };
+	*cookies = (struct cookies){ .host = services->host,
+				     .images = services->images,
+				     .uploader = uploader,
+				     .task = task };
+	cookies->versions = (struct versions){ .images = services->images, .uploader = uploader };
 	cookies->unknown.image = image_create(
 		&(struct db_image){ .name = "[unknown]", .identity.state = DB_UNNAMED });
 	return cookies->unknown.image ? 0 : -ENOMEM;
@@ -94,8 +97,8 @@ static bool resolve(struct cookies *cookies, struct cookie *cookie,
 		break;
 	case OP_COOKIE_VDSO:
 	case OP_COOKIE_VDSO32:
-		cookie->image = image_ref(host_vdso(pipeline_host(cookies->pipeline),
-						    definition->kind == OP_COOKIE_VDSO32));
+		cookie->image =
+			image_ref(host_vdso(cookies->host, definition->kind == OP_COOKIE_VDSO32));
 		break;
 	case OP_COOKIE_ANON:
 		cookie->name = "anon";

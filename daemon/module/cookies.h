@@ -4,6 +4,7 @@
 
 #include "daemon/module/unwind_upload.h"
 #include "daemon/module/versions.h"
+#include "daemon/services.h"
 
 struct cookie {
 	struct image *image; /* NULL for anonymous memory, which has one for each process */
@@ -21,7 +22,8 @@ struct recent_cookie {
 };
 
 struct cookies {
-	struct pipeline *pipeline;
+	struct host *host;
+	struct images *images;
 
 	struct map by_value;
 	struct recent_cookie recent[NR_RECENT_COOKIES];
@@ -32,8 +34,8 @@ struct cookies {
 	const struct task *task;   /* the one that the stream is telling of */
 };
 
-int cookies_init(struct cookies *cookies, struct pipeline *pipeline, struct uploader *uploader,
-		 const struct task *task);
+int cookies_init(struct cookies *cookies, const struct services *services,
+		 struct uploader *uploader, const struct task *task);
 void cookies_free(struct cookies *cookies);
 
 /* Without memory, the cookie just stays unknown. */
@@ -66,7 +68,7 @@ static inline struct frame cookies_frame(struct cookies *cookies, const struct c
 {
 	if (cookie->image)
 		return (struct frame){ cookie->image, pc & cookies_offset_mask(cookies, cookie) };
-	return (struct frame){ pipeline_anonymous(cookies->pipeline, task, cookie->name,
-						  cookie->start, cookie->end, time_ns),
+	return (struct frame){ images_anonymous(cookies->images, task, cookie->name, cookie->start,
+						cookie->end, time_ns),
 			       pc };
 }

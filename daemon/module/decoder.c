@@ -28,17 +28,18 @@ static const u8 record_words[] = {
 	[OP_CODE_MULTI] = 3,
 };
 
-struct decoder *decoder_create(struct pipeline *pipeline, struct uploader *uploader,
+struct decoder *decoder_create(const struct services *services, struct uploader *uploader,
 			       const struct given_events *given)
 {
 	struct decoder *decoder = calloc(1, sizeof(*decoder));
 
-	if (!decoder || cookies_init(&decoder->cookies, pipeline, uploader, &decoder->task)) {
+	if (!decoder || cookies_init(&decoder->cookies, services, uploader, &decoder->task)) {
 		free(decoder);
 		return NULL;
 	}
-	decoder->pipeline = pipeline;
-	decoder->kernel = &pipeline_host(pipeline)->kernel;
+	decoder->pipeline = services->pipeline;
+	decoder->host = services->host;
+	decoder->kernel = &services->host->kernel;
 	decoder->task.executable = "";
 	decoder->given = given;
 	decoder_assume_events(decoder);

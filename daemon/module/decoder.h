@@ -5,6 +5,7 @@
 
 #include "daemon/module/event_names.h"
 #include "daemon/module/unwind_upload.h"
+#include "daemon/services.h"
 
 struct decoder;
 
@@ -12,7 +13,7 @@ struct decoder;
  * @uploader leads to the driver; a replay has none. @given, which must last, names the events that
  * the stream does not. NULL when out of memory.
  */
-struct decoder *decoder_create(struct pipeline *pipeline, struct uploader *uploader,
+struct decoder *decoder_create(const struct services *services, struct uploader *uploader,
 			       const struct given_events *given);
 void decoder_destroy(struct decoder *decoder);
 

@@ -224,8 +224,8 @@ static const char *on_module_load(struct decoder *decoder, const struct record *
 	const struct db_image image = { .kind = DB_IMAGE_MODULE, .name = record->tail };
 	const struct op_module *module = record->head;
 
-	host_add_kernel_text(pipeline_host(decoder->pipeline), &image, module->start, module->size,
-			     module->time_ns, &decoder->module);
+	host_add_kernel_text(decoder->host, &image, module->start, module->size, module->time_ns,
+			     &decoder->module);
 	decoder_drop_symbols(decoder);
 	return NULL;
 }
@@ -279,23 +279,20 @@ static const char *on_kernel_text(struct decoder *decoder, const struct record *
 
 	if (!memchr(text->build_id, '\0', sizeof(text->build_id)))
 		return "a build id has no end";
-	host_add_kernel_text(pipeline_host(decoder->pipeline), &image, text->start, text->size, 0,
-			     &decoder->module);
+	host_add_kernel_text(decoder->host, &image, text->start, text->size, 0, &decoder->module);
 	decoder_drop_symbols(decoder);
 	return NULL;
 }
 
 static const char *on_vdso(struct decoder *decoder, const struct record *record)
 {
-	host_set_vdso(pipeline_host(decoder->pipeline), *(const __u64 *)record->head, record->tail,
-		      record->tail_size);
+	host_set_vdso(decoder->host, *(const __u64 *)record->head, record->tail, record->tail_size);
 	return NULL;
 }
 
 static const char *on_cgroup(struct decoder *decoder, const struct record *record)
 {
-	host_set_cgroup(pipeline_host(decoder->pipeline), *(const __u64 *)record->head,
-			record->tail);
+	host_set_cgroup(decoder->host, *(const __u64 *)record->head, record->tail);
 	return NULL;
 }
 

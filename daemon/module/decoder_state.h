@@ -39,6 +39,7 @@ struct sampler {
 
 struct decoder {
 	struct pipeline *pipeline;
+	struct host *host;
 	struct kernel_map *kernel;
 	struct cookies cookies;
 	struct decoder_rounds rounds;

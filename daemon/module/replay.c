@@ -111,7 +111,7 @@ static void close_source(struct source *source)
 	free(source);
 }
 
-int replay_source_open(struct source **source, struct pipeline *pipeline,
+int replay_source_open(struct source **source, const struct services *services,
 		       const struct given_events *given, int fd, const char *path,
 		       struct error *error)
 {
@@ -119,12 +119,12 @@ int replay_source_open(struct source **source, struct pipeline *pipeline,
 	AUTO_FREE struct replay *replay = calloc(1, sizeof(*replay));
 
 	if (replay)
-		replay->decoder = decoder_create(pipeline, NULL, given);
+		replay->decoder = decoder_create(services, NULL, given);
 	if (!replay || !replay->decoder)
 		return error_set(error, ENOMEM, "out of memory");
 	replay->source = (struct source){ .ops = &ops, .name = "replay", .fd = fd };
 	replay->path = path;
-	replay->pipeline = pipeline;
+	replay->pipeline = services->pipeline;
 	*source = &TAKE_PTR(replay)->source;
 	return 0;
 }

@@ -125,7 +125,7 @@ static int explain(int code, struct error *error)
 	return error_errno(error, code, "cannot open " MOUNT "buffer");
 }
 
-int module_source_open(struct source **source, struct pipeline *pipeline,
+int module_source_open(struct source **source, const struct services *services,
 		       const struct given_events *given, struct error *error)
 {
 	static const struct source_ops ops = { enable,	     is_enabled, drain,
@@ -139,18 +139,20 @@ int module_source_open(struct source **source, struct pipeline *pipeline,
 		return explain(ret, error);
 	/* With the buffer open, the driver tells of every module that comes or goes from here on.
 	 */
-	ret = host_learn_kernel(pipeline_host(pipeline), 0);
+	ret = host_learn_kernel(services->host, 0);
 	if (ret)
 		return error_errno(error, ret, "cannot read the kernel's symbols");
 
 	module = malloc(sizeof(*module) + words * sizeof(u64));
 	if (module)
-		module->decoder = decoder_create(pipeline, &module->uploader, given);
+		module->decoder = decoder_create(services, &module->uploader, given);
 	if (!module || !module->decoder)
 		return explain(ENOMEM, error);
-	module->uploader = (struct uploader){ .pipeline = pipeline, .buffer_fd = fd };
+	module->uploader = (struct uploader){ .host = services->host,
+					      .jobs = services->jobs,
+					      .buffer_fd = fd };
 	module->source = (struct source){ .ops = &ops, .name = "module", .fd = TAKE_FD(fd) };
-	module->capture = pipeline_host(pipeline)->capture;
+	module->capture = services->host->capture;
 	module->size = words * sizeof(u64);
 	*source = &TAKE_PTR(module)->source;
 	return 0;

@@ -48,7 +48,7 @@ static bool upload_cached(const struct uploader *uploader, const struct op_table
 	AUTO_BLOB struct blob table = { 0 };
 
 	if (identity->state != DB_IDENTIFIED ||
-	    table_load(pipeline_host(uploader->pipeline)->cache, &identity->digest, &table))
+	    table_load(uploader->host->cache, &identity->digest, &table))
 		return false;
 	upload(uploader, key, &table, name);
 	return true;
@@ -69,8 +69,7 @@ static bool is_postponed(struct uploader *uploader, const struct op_table_key *k
 	return map_get(&uploader->failed, key, sizeof(*key));
 }
 
-static void on_compiled(struct pipeline *pipeline UNUSED, void *context,
-			const struct worker_result *result)
+static void on_compiled(void *context, const struct worker_result *result)
 {
 	AUTO_FREE struct request *request = context;
 
@@ -85,7 +84,7 @@ static void on_compiled(struct pipeline *pipeline UNUSED, void *context,
 
 static void supply_vdso(const struct uploader *uploader, const struct op_table_key *key)
 {
-	struct host *host = pipeline_host(uploader->pipeline);
+	struct host *host = uploader->host;
 	AUTO_BLOB struct blob table = { 0 };
 	int ret =
 		table_of_vdso(host->cache, host_vdso(host, key->kind == OP_COOKIE_VDSO32), &table);
@@ -109,7 +108,7 @@ static void compile(struct uploader *uploader, const struct op_table_key *key,
 	*request = (struct request){ uploader, *key };
 	memcpy(request->path, job.path, size);
 	job.table_only = true;
-	jobs_submit(pipeline_jobs(uploader->pipeline), &job, on_compiled, request);
+	jobs_submit(uploader->jobs, &job, on_compiled, request);
 }
 
 void uploader_supply(struct uploader *uploader, const struct op_table_key *key,

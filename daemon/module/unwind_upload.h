@@ -2,10 +2,13 @@
 /* Supplies the driver with unwind tables. */
 #pragma once
 
-#include "daemon/pipeline/pipeline.h"
+#include "daemon/host/host.h"
+#include "daemon/sample.h"
+#include "daemon/worker/jobs.h"
 
 struct uploader {
-	struct pipeline *pipeline;
+	struct host *host;
+	struct jobs *jobs;
 	int buffer_fd;
 	struct map compiling; /* by struct op_table_key */
 	struct map preloaded; /* likewise; should the driver evict one, it asks */

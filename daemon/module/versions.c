@@ -132,9 +132,9 @@ struct image *versions_image(struct versions *versions, const struct op_cookie *
 		closep(&job->fd);
 	else if (file)
 		content_identify(&file->content, (struct content_claim){ ctime_ns, !present },
-				 versions->pipeline, image, job);
+				 versions->images, image, job);
 	else
-		pipeline_identify(versions->pipeline, image, job);
+		images_identify(versions->images, image, job);
 	if (present)
 		image_unref(TAKE_AND_SET(file->image, image_ref(image)));
 	return image;

@@ -9,7 +9,7 @@
 #include "daemon/process/content.h"
 
 struct versions {
-	struct pipeline *pipeline;
+	struct images *images;
 	struct uploader *uploader; /* NULL in a replay */
 	struct map files;
 	struct watches watches;

@@ -33,6 +33,8 @@ struct held {
 
 struct perf_source {
 	struct source source;
+	struct host *host;
+	struct jit *jit;
 	struct pipeline *pipeline;
 	struct buffers buffers;
 	struct samplers samplers;
@@ -233,7 +235,7 @@ static void on_side_band(struct perf_source *perf, const struct perf_record *rec
 	/* A JIT compiler maps its dump to announce it, and may be gone before it is sampled. */
 	if (thread && record->type == PERF_RECORD_MMAP2 && strstr(record->mapping.name, "/jit-")) {
 		tasks_introduce(thread->process);
-		jit_note_mapping(pipeline_jit(perf->pipeline), &thread->task, record->mapping.name);
+		jit_note_mapping(perf->jit, &thread->task, record->mapping.name);
 	}
 	release_held(perf, 0);
 }
@@ -451,7 +453,7 @@ static bool can_wait_for_kernel(const struct samplers *samplers)
 static int learn_kernel(struct perf_source *perf, struct error *error)
 {
 	const struct perf_request *request = &perf->samplers.request;
-	struct host *host = pipeline_host(perf->pipeline);
+	struct host *host = perf->host;
 	bool wanted = false;
 	int ret;
 
@@ -526,7 +528,7 @@ static int open_events(struct perf_source *perf, struct error *error)
 	return ret ?: learn_tasks(perf, error);
 }
 
-int perf_source_open(struct source **source, struct pipeline *pipeline,
+int perf_source_open(struct source **source, const struct services *services,
 		     struct perf_request *request, struct error *error)
 {
 	static const struct source_ops ops = { enable, is_enabled, drain, close_source,
@@ -546,8 +548,10 @@ int perf_source_open(struct source **source, struct pipeline *pipeline,
 	}
 	samplers->request = *request;
 	samplers->buffers = &perf->buffers;
-	samplers->pipeline = perf->pipeline = pipeline;
-	stack_init(&perf->stack, pipeline, request->depth, request->kernel_frames);
+	samplers->pipeline = perf->pipeline = services->pipeline;
+	perf->host = services->host;
+	perf->jit = services->jit;
+	stack_init(&perf->stack, services, request->depth, request->kernel_frames);
 	tasks_init(&perf->tasks);
 	family_init(&perf->family, &samplers->request, &perf->tasks);
 	hotplug_init(&perf->hotplug);
@@ -560,7 +564,7 @@ int perf_source_open(struct source **source, struct pipeline *pipeline,
 		close_source(&perf->source);
 		return ret;
 	}
-	describe_recording(pipeline, request);
+	describe_recording(perf->pipeline, request);
 	perf->source = (struct source){ .ops = &ops, .name = "perf", .fd = perf->buffers.epoll };
 	*source = &perf->source;
 	return 0;

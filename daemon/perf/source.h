@@ -38,7 +38,7 @@ bool perf_can_sample(const struct event *event);
  * Lowers @request to what is allowed: an event's kernel flag. It raises the
  * process's limit of open files, unless the process is another's.
  */
-int perf_source_open(struct source **source, struct pipeline *pipeline,
+int perf_source_open(struct source **source, const struct services *services,
 		     struct perf_request *request, struct error *error);
 
 /* The CPU time of the request's processes, as far as it is known, and what was not sampled. */

@@ -1,177 +1,174 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Notices that the image cache, or a part of it, has been removed, and has it made again. */
-#include <poll.h>
-
 #include "daemon/messages.h"
 #include "daemon/pipeline/upkeep.h"
 
 #define LOOK_INTERVAL_NS (90 * NSEC_PER_MSEC)
 
-/* For each step of mending that is waited for. */
-#define PATIENCE_MS 30000
+/* For each step of a repair that is waited for. */
+#define TIMEOUT_MS 30000
 #define MAX_ATTEMPTS 3
 
-/* A failure is kept, and not logged: the session folder may be about to be made again. */
-static void reopen(struct pipeline *pipeline)
-{
-	struct cache_watch *watch = &pipeline->retention.watch;
-	struct host *host = &pipeline->host;
+/* A job that saves again what was removed and is not held. */
+struct fetch {
+	struct upkeep *upkeep;
+	struct digest digest;
+	bool of_symbols;
+};
 
-	watch->failure = image_cache_reopen(host->cache, pipeline->session->dirfd, &watch->error);
+/* A failure is kept, and not logged: the session folder may be about to be made again. */
+static void reopen(struct upkeep *upkeep)
+{
+	struct cache_watch *watch = &upkeep->watch;
+	struct host *host = upkeep->host;
+
+	watch->failure =
+		image_cache_reopen(host->cache, upkeep->store->session->dirfd, &watch->error);
 	if (watch->failure)
 		return;
 	host->cache_generation++;
 	backup_note_removal(host->backup);
-	jobs_change_session(&pipeline->jobs);
+	jobs_change_session(upkeep->jobs);
 }
 
-static bool is_gone(const struct pipeline *pipeline)
+static bool is_gone(const struct upkeep *upkeep)
 {
-	return image_cache_is_gone(pipeline->host.cache, pipeline->session->dirfd);
+	return image_cache_is_gone(upkeep->host->cache, upkeep->store->session->dirfd);
 }
 
-static void on_fetched(struct pipeline *pipeline, void *context, const struct worker_result *result)
+static void on_fetched(void *context, const struct worker_result *result)
 {
-	AUTO_FREE struct digest *digest = context;
+	AUTO_FREE struct fetch *fetch = context;
+	struct backup *backup = fetch->upkeep->host->backup;
 
-	pipeline->retention.watch.fetching--;
-	if (result && (result->identity.state != DB_IDENTIFIED ||
-		       !digest_equal(&result->identity.digest, digest)))
-		backup_note_loss(pipeline->host.backup, digest);
-}
-
-static void on_symbols_fetched(struct pipeline *pipeline, void *context,
-			       const struct worker_result *result)
-{
-	AUTO_FREE struct digest *digest = context;
-
-	pipeline->retention.watch.fetching--;
-	if (result)
-		backup_hold_image(pipeline->host.backup, digest);
-}
-
-static void fetch(void *context, const struct digest *digest, struct worker_job job)
-{
-	struct digest *wanted = malloc(sizeof(*wanted));
-	struct pipeline *pipeline = context;
-
-	if (!wanted)
+	fetch->upkeep->watch.fetching--;
+	if (!result)
 		return;
-	*wanted = *digest;
-	pipeline->retention.watch.fetching++;
-	jobs_submit(&pipeline->jobs, &job, job.kernel_symbols ? on_symbols_fetched : on_fetched,
-		    wanted);
+	if (fetch->of_symbols)
+		backup_hold_image(backup, &fetch->digest);
+	else if (result->identity.state != DB_IDENTIFIED ||
+		 !digest_equal(&result->identity.digest, &fetch->digest))
+		backup_note_loss(backup, &fetch->digest);
 }
 
-static void restore(struct pipeline *pipeline)
+static void begin_fetch(void *context, const struct digest *digest, struct worker_job job)
 {
-	struct cache_watch *watch = &pipeline->retention.watch;
+	struct fetch *fetch = malloc(sizeof(*fetch));
+	struct upkeep *upkeep = context;
+
+	if (!fetch)
+		return;
+	*fetch = (struct fetch){ upkeep, *digest, job.kernel_symbols };
+	upkeep->watch.fetching++;
+	jobs_submit(upkeep->jobs, &job, on_fetched, fetch);
+}
+
+static void restore(struct upkeep *upkeep)
+{
+	struct cache_watch *watch = &upkeep->watch;
 
 	if (!TAKE_AND_SET(watch->has_said, true))
 		log_line("files were removed from the image cache, and are being saved again");
 	watch->restoring = true;
-	pipeline_begin_restoring(pipeline);
+	upkeep_begin_restoring(upkeep);
 }
 
 /* No pass may be running. Returns whether files are missing. */
-static bool take_stock(struct pipeline *pipeline, bool all)
+static bool find_missing(struct upkeep *upkeep, bool all)
 {
-	struct backup *backup = pipeline->host.backup;
+	struct backup *backup = upkeep->host->backup;
 
-	if (TAKE_AND_SET(pipeline->retention.watch.restoring, false))
+	if (TAKE_AND_SET(upkeep->watch.restoring, false))
 		backup_settle(backup);
-	backup_fetch(backup, fetch, pipeline);
+	backup_fetch(backup, begin_fetch, upkeep);
 	return backup_check(backup, all);
 }
 
 /* It acts at the second look, since "rm -r" fails if a file appears where it is at work. */
-void pipeline_watch_cache(struct pipeline *pipeline)
+void upkeep_watch_cache(struct upkeep *upkeep)
 {
-	struct cache_watch *watch = &pipeline->retention.watch;
+	struct cache_watch *watch = &upkeep->watch;
 	u64 now = clock_ns(CLOCK_MONOTONIC);
 	bool acts = watch->seems_damaged;
 
 	if (now < watch->look_ns)
 		return;
 	watch->look_ns = now + LOOK_INTERVAL_NS;
-	if (acts && is_gone(pipeline))
-		reopen(pipeline);
-	watch->seems_damaged = is_gone(pipeline);
-	if (watch->seems_damaged || !retention_collect(&pipeline->retention, 0))
+	if (acts && is_gone(upkeep))
+		reopen(upkeep);
+	watch->seems_damaged = is_gone(upkeep);
+	if (watch->seems_damaged || !retention_collect(&upkeep->retention, 0))
 		return;
 	watch->failure = 0;
-	watch->seems_damaged = take_stock(pipeline, false) && !acts;
-	if (acts && backup_check(pipeline->host.backup, false))
-		restore(pipeline);
+	watch->seems_damaged = find_missing(upkeep, false) && !acts;
+	if (acts && backup_check(upkeep->host->backup, false))
+		restore(upkeep);
 }
 
-bool pipeline_cache_is_damaged(const struct pipeline *pipeline)
+bool upkeep_cache_is_damaged(const struct upkeep *upkeep)
 {
-	const struct cache_watch *watch = &pipeline->retention.watch;
+	const struct cache_watch *watch = &upkeep->watch;
 
 	return watch->seems_damaged || watch->restoring || watch->failure;
 }
 
-static void await_fetches(struct pipeline *pipeline)
+static void await_fetches(struct upkeep *upkeep)
 {
-	struct pollfd worker = { pipeline->jobs.fd, POLLIN, 0 };
-
-	while (pipeline->retention.watch.fetching &&
-	       TEMP_FAILURE_RETRY(poll(&worker, 1, PATIENCE_MS)) > 0)
-		jobs_collect(&pipeline->jobs);
+	while (upkeep->watch.fetching && jobs_wait(upkeep->jobs, TIMEOUT_MS))
+		continue;
 }
 
 /* A pass that is merging is not waited for, unless it is in the way. */
-static bool make_way(struct pipeline *pipeline)
+static bool make_way(struct upkeep *upkeep)
 {
-	struct retention *retention = &pipeline->retention;
+	struct retention *retention = &upkeep->retention;
 
-	if (!retention_collect(retention, 0) && !retention->watch.restoring &&
-	    !backup_check(pipeline->host.backup, true))
+	if (!retention_collect(retention, 0) && !upkeep->watch.restoring &&
+	    !backup_check(upkeep->host->backup, true))
 		return false;
-	if (!retention_collect(retention, retention->watch.restoring ? PATIENCE_MS : 0))
+	if (!retention_collect(retention, upkeep->watch.restoring ? TIMEOUT_MS : 0))
 		retention_stop(retention);
 	return true;
 }
 
-void pipeline_mend_cache(struct pipeline *pipeline)
+void upkeep_repair_cache(struct upkeep *upkeep)
 {
-	struct cache_watch *watch = &pipeline->retention.watch;
+	struct cache_watch *watch = &upkeep->watch;
 
 	for (int attempt = 0; attempt <= MAX_ATTEMPTS; attempt++) {
 		bool missing;
 
 		watch->failure = 0;
-		if (is_gone(pipeline))
-			reopen(pipeline);
-		if (watch->failure || !make_way(pipeline))
+		if (is_gone(upkeep))
+			reopen(upkeep);
+		if (watch->failure || !make_way(upkeep))
 			return;
-		missing = take_stock(pipeline, true);
+		missing = find_missing(upkeep, true);
 		watch->seems_damaged = false;
-		await_fetches(pipeline);
+		await_fetches(upkeep);
 		if (!missing)
 			return;
 		if (attempt < MAX_ATTEMPTS)
-			restore(pipeline);
+			restore(upkeep);
 	}
 	watch->failure = error_set(&watch->error, EAGAIN, "its files keep being removed");
 }
 
-int pipeline_check_cache(struct pipeline *pipeline, struct error *error)
+int upkeep_check_cache(struct upkeep *upkeep, struct error *error)
 {
-	struct cache_watch *watch = &pipeline->retention.watch;
-	size_t losses = backup_losses(pipeline->host.backup);
+	struct cache_watch *watch = &upkeep->watch;
+	size_t losses = backup_losses(upkeep->host->backup);
 
 	watch->has_failed = watch->failure;
 	if (watch->failure)
 		return error_set(
 			error, watch->failure,
 			"%s/images was removed while recording, and cannot be made again, so samples will lack names: %s",
-			pipeline->session->path, watch->error.text);
+			upkeep->store->session->path, watch->error.text);
 	if (losses > TAKE_AND_SET(watch->told_losses, losses))
 		return error_set(
 			error, ENOENT,
 			"files were removed from %s/images while recording, and %zu cannot be saved again, so their samples may lack names; record again",
-			pipeline->session->path, losses);
+			upkeep->store->session->path, losses);
 	return 0;
 }

@@ -4,7 +4,7 @@
  * clock moves away when it is set and in a suspend. No epoch reaches across such a step.
  */
 #include "libutil/clock.h"
-#include "daemon/pipeline/internal.h"
+#include "daemon/pipeline/store.h"
 
 /* Less than a leap second, and more than the reader of the two clocks is ever held up. */
 #define LEAST_STEP_NS (500 * NSEC_PER_MSEC)
@@ -25,41 +25,39 @@ static bool follows_lull(const struct wall_clock *clock, u64 time_ns)
 	return !clock->read_ns || time_ns > clock->read_ns + LULL_NS;
 }
 
-void pipeline_note_clock(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns)
+void store_note_clock(struct store *store, u64 time_ns, u64 real_time_ns)
 {
-	struct wall_clock *clock = &pipeline->clock;
+	struct wall_clock *clock = &store->clock;
 
 	clock->read_ns = time_ns;
 	clock->ahead_ns = real_time_ns - time_ns;
-	if (pipeline->began_ns == FOREVER && pipeline->earliest_ns == FOREVER)
+	if (store->began_ns == FOREVER && store->earliest_ns == FOREVER)
 		clock->epoch_ahead_ns = clock->ahead_ns;
 }
 
-void pipeline_date_round(struct pipeline *pipeline, u64 earliest_ns, u64 time_ns, u64 real_time_ns)
+void store_date_round(struct store *store, u64 earliest_ns, u64 time_ns, u64 real_time_ns)
 {
-	struct wall_clock *clock = &pipeline->clock;
+	struct wall_clock *clock = &store->clock;
 	u64 ahead_ns = real_time_ns - time_ns;
 
-	if (pipeline->began_ns == FOREVER && follows_lull(clock, time_ns))
+	if (store->began_ns == FOREVER && follows_lull(clock, time_ns))
 		clock->epoch_ahead_ns = ahead_ns;
 	if (is_step(ahead_ns, clock->epoch_ahead_ns))
 		ahead_ns = clock->epoch_ahead_ns;
-	db_note_time(pipeline->writer, earliest_ns + ahead_ns);
-	db_note_time(pipeline->writer, time_ns + ahead_ns);
+	db_note_time(store->writer, earliest_ns + ahead_ns);
+	db_note_time(store->writer, time_ns + ahead_ns);
 }
 
-bool pipeline_clock_has_stepped(const struct pipeline *pipeline)
+bool store_clock_has_stepped(const struct store *store)
 {
-	return pipeline->writer && pipeline->began_ns != FOREVER &&
-	       pipeline->round_ns >= pipeline->retry_ns &&
-	       is_step(pipeline->clock.ahead_ns, pipeline->clock.epoch_ahead_ns);
+	return store->writer && store->began_ns != FOREVER && store->round_ns >= store->retry_ns &&
+	       is_step(store->clock.ahead_ns, store->clock.epoch_ahead_ns);
 }
 
-void pipeline_foresee_round(struct pipeline *pipeline, u64 time_ns, u64 real_time_ns)
+bool store_foresee_clock(struct store *store, u64 time_ns, u64 real_time_ns)
 {
-	if (pipeline->earliest_ns != FOREVER || !follows_lull(&pipeline->clock, time_ns))
-		return;
-	pipeline_note_clock(pipeline, time_ns, real_time_ns);
-	if (pipeline_clock_has_stepped(pipeline))
-		pipeline_seal(pipeline);
+	if (store->earliest_ns != FOREVER || !follows_lull(&store->clock, time_ns))
+		return false;
+	store_note_clock(store, time_ns, real_time_ns);
+	return true;
 }

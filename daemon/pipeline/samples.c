@@ -4,21 +4,7 @@
 #include <inttypes.h>
 
 #include "daemon/messages.h"
-#include "daemon/pipeline/internal.h"
-#include "daemon/pipeline/unseen.h"
-
-static const char *const loss_names[NR_LOSSES] = {
-	[LOSS_OVERFLOW] = DB_LOST_PREFIX "overflow",
-	[LOSS_THROTTLED] = DB_LOST_PREFIX "throttled",
-	[LOSS_MMAP_BUSY] = DB_LOST_PREFIX "mmap_busy",
-	[LOSS_NO_MM] = DB_LOST_PREFIX "no_mm",
-	[LOSS_NO_MAPPING] = DB_LOST_PREFIX "no_mapping",
-	[LOSS_INVALID_PC] = DB_LOST_PREFIX "invalid_pc",
-	[LOSS_SKID] = DB_LOST_PREFIX "skid",
-	[LOSS_DISK_FULL] = DB_LOST_PREFIX "disk_full",
-	[LOSS_NO_MEMORY] = DB_LOST_PREFIX "no_memory",
-	[LOSS_OTHER] = DB_LOST_PREFIX "other",
-};
+#include "daemon/pipeline/state.h"
 
 static const char *const unseen_names[NR_UNSEEN] = {
 	[UNSEEN_KERNEL] = DB_UNSEEN_KERNEL,
@@ -26,25 +12,6 @@ static const char *const unseen_names[NR_UNSEEN] = {
 	[UNSEEN_HIDDEN] = DB_UNSEEN_HIDDEN,
 	[UNSEEN_OTHER] = DB_UNSEEN_OTHER,
 };
-
-int pipeline_open_tallies(struct pipeline *pipeline)
-{
-	int ret = db_add_tally(pipeline->writer, DB_FILTERED, 0)
-			  ?: db_add_tally(pipeline->writer, DB_DERIVED_FROM, 0);
-
-	for (size_t i = 0; i < NR_LOSSES; i++)
-		ret = ret ?: db_add_tally(pipeline->writer, loss_names[i], 0);
-	return ret;
-}
-
-void pipeline_tally_arrears(struct pipeline *pipeline)
-{
-	const struct totals *now = &pipeline->totals, *then = &pipeline->tallied;
-
-	db_add_tally(pipeline->writer, DB_FILTERED, now->filtered - then->filtered);
-	for (size_t i = 0; i < NR_LOSSES; i++)
-		db_add_tally(pipeline->writer, loss_names[i], now->lost[i] - then->lost[i]);
-}
 
 /* A pattern with no slash is for the base name. */
 static bool is_selected(const struct settings *settings, const char *path)
@@ -76,41 +43,39 @@ static bool is_wanted(const struct pipeline *pipeline, const struct sample *samp
 	return sample->task->selection == SELECTED;
 }
 
-static int store_context(struct pipeline *pipeline, struct task *task, u32 cpu)
+static int intern_context(struct pipeline *pipeline, struct task *task, u32 cpu)
 {
 	const struct settings *settings = pipeline->settings;
 	const struct db_context context = {
 		.executable = task->executable,
 		.comm = task->comm,
-		.cgroup = host_cgroup(&pipeline->host, task->cgroup, task->tid),
+		.cgroup = host_cgroup(pipeline->host, task->cgroup, task->tid),
 		.tgid = settings->separate_thread ? task->process.tgid : DB_MERGED,
 		.tid = settings->separate_thread ? task->tid : DB_MERGED,
 		.cpu = cpu,
 	};
-	int ret = db_intern_context(pipeline->writer, &context, &task->context.id);
+	int ret = db_intern_context(pipeline->store->writer, &context, &task->context.id);
 
-	task->context.epoch = ret ? 0 : pipeline->epoch;
+	task->context.epoch = ret ? 0 : pipeline->store->epoch;
 	task->context_cpu = cpu;
 	return ret;
 }
 
-static int store_image(struct pipeline *pipeline, struct image *image, u64 time_ns)
+static int intern_image(struct pipeline *pipeline, struct image *image, u64 time_ns)
 {
-	if (image->stored.epoch != pipeline->epoch) {
-		int ret = db_add_image(pipeline->writer, &image->db, &image->stored.id);
+	if (image->stored.epoch != pipeline->store->epoch) {
+		int ret = images_add_to_epoch(pipeline->images, image);
 
 		if (ret)
 			return ret;
-		image->stored.epoch = pipeline->epoch;
-		pipeline_note_image(pipeline, image);
 	}
 	if (image->db.kind == DB_IMAGE_ANON)
-		db_touch_image(pipeline->writer, image->stored.id, time_ns);
+		db_touch_image(pipeline->store->writer, image->stored.id, time_ns);
 	return 0;
 }
 
 /* Returns how many there are. A run of kernel frames that have no image counts as one. */
-static int store_frames(struct pipeline *pipeline, const struct sample *sample)
+static int intern_frames(struct pipeline *pipeline, const struct sample *sample)
 {
 	const struct frame *frame = sample->frames, *end = frame + sample->nr_frames;
 	struct db_frame *out = pipeline->frames;
@@ -118,7 +83,7 @@ static int store_frames(struct pipeline *pipeline, const struct sample *sample)
 	while (frame < end) {
 		struct image *image = frame->image;
 		struct db_frame *first = out;
-		int ret = store_image(pipeline, image, sample->time_ns);
+		int ret = intern_image(pipeline, image, sample->time_ns);
 		u32 id = image->stored.id;
 
 		if (ret)
@@ -127,7 +92,7 @@ static int store_frames(struct pipeline *pipeline, const struct sample *sample)
 			out->image = id;
 			out++->offset = frame++->offset;
 		} while (frame < end && frame->image == image);
-		if (image == pipeline->host.kernel.elsewhere)
+		if (image == pipeline->host->kernel.elsewhere)
 			out = first + 1;
 		for (; image->db.kind == DB_IMAGE_ANON && first < out; first++)
 			jit_note_code(pipeline->jit, sample->task, first->offset);
@@ -135,43 +100,43 @@ static int store_frames(struct pipeline *pipeline, const struct sample *sample)
 	return (int)(out - pipeline->frames);
 }
 
-static int store_event(struct pipeline *pipeline, struct counter *counter)
+static int intern_event(struct pipeline *pipeline, struct counter *counter)
 {
 	int ret;
 
-	if (counter->stored.epoch == pipeline->epoch)
+	if (counter->stored.epoch == pipeline->store->epoch)
 		return 0;
-	ret = db_intern_event(pipeline->writer, &counter->db, &counter->stored.id);
-	counter->stored.epoch = ret ? 0 : pipeline->epoch;
+	ret = db_intern_event(pipeline->store->writer, &counter->db, &counter->stored.id);
+	counter->stored.epoch = ret ? 0 : pipeline->store->epoch;
 	return ret;
 }
 
 /* The stack is looked up once, however many amounts there are. */
-static int store(struct pipeline *pipeline, const struct sample *sample,
-		 const struct amount *amounts, size_t count)
+static int add_rows(struct pipeline *pipeline, const struct sample *sample,
+		    const struct amount *amounts, size_t count)
 {
 	u32 cpu = pipeline->settings->separate_cpu ? sample->cpu : DB_MERGED;
 	struct db_sample row = { .frames = pipeline->frames, .end = sample->end };
 	struct task *task = sample->task;
 	int ret;
 
-	if (!pipeline->writer)
+	if (!pipeline->store->writer)
 		return -ENOSPC;
-	if (task->context.epoch != pipeline->epoch || task->context_cpu != cpu) {
-		ret = store_context(pipeline, task, cpu);
+	if (task->context.epoch != pipeline->store->epoch || task->context_cpu != cpu) {
+		ret = intern_context(pipeline, task, cpu);
 		if (ret)
 			return ret;
 	}
-	ret = store_frames(pipeline, sample);
+	ret = intern_frames(pipeline, sample);
 	if (ret < 0)
 		return ret;
 	row.context = task->context.id;
 	row.nr_frames = ret;
 	for (size_t i = 0; i < count; i++) {
-		ret = store_event(pipeline, amounts[i].counter);
+		ret = intern_event(pipeline, amounts[i].counter);
 		row.event = amounts[i].counter->stored.id;
 		row.weight = amounts[i].weight;
-		ret = ret ?: (i ? db_repeat_sample : db_add_sample)(pipeline->writer, &row);
+		ret = ret ?: (i ? db_repeat_sample : db_add_sample)(pipeline->store->writer, &row);
 		if (ret)
 			return ret;
 	}
@@ -194,25 +159,18 @@ static bool add(struct pipeline *pipeline, const struct sample *sample,
 
 	if (log_topics & (LOG_SAMPLES | LOG_FRAMES))
 		log_sample(sample);
-	pipeline->earliest_ns = MIN(pipeline->earliest_ns, sample->time_ns);
+	store_note_time(pipeline->store, sample->time_ns);
 	jit_note_sample(pipeline->jit, sample->task, sample->time_ns);
 	if (!count || (pipeline->settings->images.count && !is_wanted(pipeline, sample))) {
-		pipeline->totals.filtered++;
-		if (pipeline->writer)
-			db_add_tally(pipeline->writer, DB_FILTERED, 1);
+		store_count_filtered(pipeline->store);
 		return false;
 	}
-	ret = store(pipeline, sample, amounts, count);
-	if (!ret) {
-		pipeline->totals.stored++;
-		return true;
-	}
-	if (!pipeline->store_error)
-		log_line("losing samples: cannot add to %s/samples/current: %s",
-			 pipeline->session->path, strerror(-ret));
-	pipeline->store_error = ret;
-	pipeline_lose(pipeline, ret == -ENOMEM ? LOSS_NO_MEMORY : LOSS_DISK_FULL, 1);
-	return false;
+	ret = add_rows(pipeline, sample, amounts, count);
+	if (ret)
+		store_count_refused(pipeline->store, ret, 1);
+	else
+		store_count_stored(pipeline->store, 1);
+	return !ret;
 }
 
 void pipeline_add(struct pipeline *pipeline, const struct sample *sample)
@@ -228,8 +186,8 @@ size_t pipeline_add_alike(struct pipeline *pipeline, const __u64 *offsets, size_
 
 	if (!pipeline->stored_last || log_topics & (LOG_SAMPLES | LOG_FRAMES))
 		return 0;
-	done = db_add_alike(pipeline->writer, offsets, count, stride);
-	pipeline->totals.stored += done;
+	done = db_add_alike(pipeline->store->writer, offsets, count, stride);
+	store_count_stored(pipeline->store, done);
 	return done;
 }
 
@@ -237,7 +195,7 @@ void pipeline_add_derived(struct pipeline *pipeline, const struct sample *sample
 			  const struct amount *amounts, size_t count)
 {
 	if (add(pipeline, sample, amounts, count))
-		db_add_tally(pipeline->writer, DB_DERIVED_FROM, 1);
+		store_add_tally(pipeline->store, DB_DERIVED_FROM, 1);
 }
 
 /* A failure is not counted: the sample that carried the branch meets the same one. */
@@ -245,34 +203,30 @@ void pipeline_add_branch(struct pipeline *pipeline, const struct sample *ends,
 			 const struct amount *amounts, size_t count)
 {
 	if (!pipeline->settings->images.count || is_wanted(pipeline, ends))
-		store(pipeline, ends, amounts, count);
+		add_rows(pipeline, ends, amounts, count);
 }
 
 void pipeline_lose(struct pipeline *pipeline, enum loss cause, u64 count)
 {
-	pipeline->totals.lost[cause] += count;
-	if (pipeline->writer)
-		db_add_tally(pipeline->writer, loss_names[cause], count);
+	store_count_lost(pipeline->store, cause, count);
 }
 
 /* For want of room it counts as lost samples, so that the total still holds. */
 void pipeline_add_unseen(struct pipeline *pipeline, const struct sample *row)
 {
-	int ret = store(pipeline, row, &(struct amount){ row->counter, row->weight }, 1);
+	int ret = add_rows(pipeline, row, &(struct amount){ row->counter, row->weight }, 1);
 
 	pipeline->stored_last = false;
-	if (!ret)
-		return;
-	pipeline->store_error = ret;
-	pipeline_lose(pipeline, ret == -ENOMEM ? LOSS_NO_MEMORY : LOSS_DISK_FULL, row->weight);
+	if (ret)
+		store_count_refused(pipeline->store, ret, row->weight);
 }
 
 void pipeline_tally_unseen(struct pipeline *pipeline, enum unseen_cause cause, u64 ns, u64 time_ns)
 {
-	if (!ns || !pipeline->writer)
+	if (!ns || !pipeline->store->writer)
 		return;
-	pipeline->earliest_ns = MIN(pipeline->earliest_ns, MAX(time_ns, pipeline->round_ns));
-	db_add_tally(pipeline->writer, unseen_names[cause], ns);
+	store_note_time(pipeline->store, MAX(time_ns, pipeline->store->round_ns));
+	store_add_tally(pipeline->store, unseen_names[cause], ns);
 }
 
 static void tally_counter(struct pipeline *pipeline, const char *prefix, const char *event,
@@ -280,10 +234,10 @@ static void tally_counter(struct pipeline *pipeline, const char *prefix, const c
 {
 	char name[sizeof(DB_ENABLED_PREFIX) + EVENT_NAME_SIZE];
 
-	if (!amount || !pipeline->writer)
+	if (!amount)
 		return;
 	snprintf(name, sizeof(name), "%s%s", prefix, event);
-	db_add_tally(pipeline->writer, name, amount);
+	store_add_tally(pipeline->store, name, amount);
 }
 
 void pipeline_note_counter(struct pipeline *pipeline, const char *event,

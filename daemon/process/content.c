@@ -12,6 +12,7 @@
 struct inquiry {
 	struct content content;
 	struct content_claim claim;
+	struct images *images;
 	struct image *image;
 	bool has_descriptor; /* so the worker cannot meet a successor of the file */
 };
@@ -196,7 +197,7 @@ static bool accept_result(const struct inquiry *inquiry, const struct worker_res
 	return accepted;
 }
 
-static void judge(struct pipeline *pipeline, void *context, const struct worker_result *result)
+static void judge(void *context, const struct worker_result *result)
 {
 	static const struct worker_result changed = { .identity.state = DB_CHANGED };
 	AUTO_FREE struct inquiry *inquiry = context;
@@ -206,13 +207,13 @@ static void judge(struct pipeline *pipeline, void *context, const struct worker_
 		result = &changed;
 	}
 	if (result)
-		pipeline_set_identity(pipeline, inquiry->image, result);
+		images_set_identity(inquiry->images, inquiry->image, result);
 	image_unref(inquiry->image);
 	content_free(&inquiry->content);
 }
 
 void content_identify(const struct content *content, struct content_claim claim,
-		      struct pipeline *pipeline, struct image *image, struct worker_job *job)
+		      struct images *images, struct image *image, struct worker_job *job)
 {
 	struct inquiry *inquiry = malloc(sizeof(*inquiry));
 
@@ -221,10 +222,10 @@ void content_identify(const struct content *content, struct content_claim claim,
 		image->db.identity.state = DB_UNREADABLE;
 		return;
 	}
-	*inquiry = (struct inquiry){ *content, claim, image_ref(image), job->fd >= 0 };
+	*inquiry = (struct inquiry){ *content, claim, images, image_ref(image), job->fd >= 0 };
 	watch_ref(content->watch);
 	job->size = content->state.size;
 	job->mtime_ns = job->ctime_ns = 0;
 	job->watched = true;
-	jobs_submit(pipeline_jobs(pipeline), job, judge, inquiry);
+	jobs_submit(images->jobs, job, judge, inquiry);
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "daemon/pipeline/pipeline.h"
+#include "daemon/pipeline/images.h"
 #include "daemon/process/watch.h"
 
 /* It is compared as bytes. All zero if the file was not found. */
@@ -57,6 +57,6 @@ struct content_claim {
 	bool doubtful; /* there was a CONTENT_DOUBTFUL in that span */
 };
 
-/* As pipeline_identify(), but the result counts only if the worker read the same content. */
+/* As images_identify(), but the result counts only if the worker read the same content. */
 void content_identify(const struct content *content, struct content_claim claim,
-		      struct pipeline *pipeline, struct image *image, struct worker_job *job);
+		      struct images *images, struct image *image, struct worker_job *job);

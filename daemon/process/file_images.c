@@ -233,7 +233,7 @@ static void submit(struct search *search, struct version *version)
 	const struct content *content = &search->history->content;
 	const struct content_claim claim = { perf_time_by(CLOCK_REALTIME, version->from_ns),
 					     version->doubtful };
-	struct pipeline *pipeline = search->files->pipeline;
+	struct images *images = search->files->images;
 	struct mapped_file *file = search->file;
 	/* Reports take the file that has this state, if it is never identified. */
 	bool exact = content->settled && !version->doubtful;
@@ -248,9 +248,9 @@ static void submit(struct search *search, struct version *version)
 	job = mapped_file_describe(file, search->task, &search->fd);
 	job.sampled_ns = perf_time_by(CLOCK_REALTIME, search->time_ns) - perf_stamp_lag_ns();
 	if (was_found(search->history))
-		content_identify(content, claim, pipeline, version->image, &job);
+		content_identify(content, claim, images, version->image, &job);
 	else
-		pipeline_identify(pipeline, version->image, &job);
+		images_identify(images, version->image, &job);
 }
 
 /*

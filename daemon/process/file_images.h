@@ -9,7 +9,7 @@
 #include "daemon/process/mapped_file.h"
 
 struct files {
-	struct pipeline *pipeline;
+	struct images *images;
 	struct map histories;
 	struct watches watches;
 };

@@ -68,37 +68,13 @@ void retention_format_boot_time(char text[static 24], s64 boot_ns);
 int retention_date_epochs(const struct retention_task *task, const struct db_upkeep *store,
 			  struct map *present_ns);
 
-/* For daemon/pipeline/cache.c. */
-struct cache_watch {
-	u64 look_ns; /* the next */
-	bool seems_damaged, restoring, has_said;
-	size_t fetching; /* jobs */
-	size_t told_losses;
-	bool has_failed; /* and has said so */
-	int failure;
-	struct error error;
-};
-
 /* The recorder's side. Zero it, and set @channel to -1. */
 struct retention {
 	int channel, pidfd; /* of the pass that is running */
 	u64 began_ns;	    /* of the last pass, by the clock of the samples; 0 before the first */
 	u64 written_bytes;  /* by then */
-	u64 time_ns, real_ns; /* at the last look */
-	u64 log_due_ns;
-	int pruned_fd; /* while a pass is running */
+	int pruned_fd;	    /* while a pass is running */
 	struct backup *backup;
-	struct cache_watch watch;
-
-	u64 pruned_bytes;  /* what had been added to the cache when it was last pruned */
-	bool store_closed; /* since then, so that images may have become unneeded */
-
-	u64 dated_epoch; /* the last that was given its properties */
-	u64 dated_ahead_ns;
-	s64 first_boot_ns;
-	s64 least_ahead_ns; /* of CLOCK_REALTIME, within the time for which new files are spared */
-	u64 least_until_ns;
-
 	int last_error;
 };
 

@@ -94,16 +94,15 @@ static bool keep(struct backlog *backlog, const struct walk *walk, u64 mark)
 
 bool backlog_add(struct backlog *backlog, struct walk *walk)
 {
-	struct pipeline *pipeline = walk->files->pipeline;
 	const struct task *task = walk->sample->task;
 
 	/* Its path is learned through a task that is still in it. */
-	host_cgroup(pipeline_host(pipeline), task->cgroup, task->tid);
+	host_cgroup(walk->host, task->cgroup, task->tid);
 	/* Waits for snapshots are common and short, and need seldom be followed by another. */
 	if (!walk->awaited)
 		return keep(backlog, walk, 0);
 	walk_ask_ahead(walk);
-	return keep(backlog, walk, pipeline_jobs(pipeline)->last_ticket);
+	return keep(backlog, walk, walk->tables->jobs->last_ticket);
 }
 
 /* Returns whether the sample was added, and does not wait again. */
@@ -125,9 +124,9 @@ static bool resume(struct backlog *backlog, struct waiting *waiting, struct walk
 	else if (walk.waits && tables_ticket(walk.tables, walk.awaited) <= waiting->mark)
 		kept = keep(backlog, &walk, waiting->mark);
 	if (!kept && sample.nr_frames)
-		pipeline_add(walk.files->pipeline, &sample);
+		pipeline_add(backlog->pipeline, &sample);
 	else if (!kept)
-		pipeline_lose(walk.files->pipeline, LOSS_NO_MEMORY, 1);
+		pipeline_lose(backlog->pipeline, LOSS_NO_MEMORY, 1);
 	discard(backlog, waiting);
 	tables_trim(walk.tables);
 	return !kept;

@@ -2,12 +2,14 @@
 /* Samples whose walk waits, each with its task and mappings as they were. */
 #pragma once
 
+#include "daemon/pipeline/pipeline.h"
 #include "daemon/stack/walk.h"
 
 #define BACKLOG_MAX_BYTES (64 << 20)
 
 /* A zeroed one is empty. */
 struct backlog {
+	struct pipeline *pipeline;
 	struct map queues; /* by the address of the image whose table is awaited; 0 for snapshots */
 	size_t bytes;
 };

@@ -2,8 +2,7 @@
 /* The worker only fills the image cache. Whatever it failed to save, the recorder reads again. */
 #include "daemon/stack/kernel_wait.h"
 
-static void ignore_result(struct pipeline *pipeline UNUSED, void *context UNUSED,
-			  const struct worker_result *result UNUSED)
+static void ignore_result(void *context UNUSED, const struct worker_result *result UNUSED)
 {
 }
 
@@ -11,13 +10,13 @@ static void ask_worker(struct kernel_wait *wait)
 {
 	struct worker_job job = { .path = "/proc/kallsyms", .fd = -1, .kernel_symbols = true };
 
-	jobs_submit(pipeline_jobs(wait->pipeline), &job, ignore_result, NULL);
+	jobs_submit(wait->jobs, &job, ignore_result, NULL);
 	wait->ticket = job.ticket;
 }
 
 static bool is_being_read(const struct kernel_wait *wait)
 {
-	return map_get(&pipeline_jobs(wait->pipeline)->awaited, &wait->ticket, sizeof(u64));
+	return map_get(&wait->jobs->awaited, &wait->ticket, sizeof(u64));
 }
 
 static void finish(struct kernel_wait *wait)
@@ -52,7 +51,7 @@ bool kernel_wait_keep(struct kernel_wait *wait, const struct sample *sample,
 	}
 	mapped_file_ref(program);
 	/* Its path is learned through a task that is still in it. */
-	host_cgroup(pipeline_host(wait->pipeline), task->cgroup, task->tid);
+	host_cgroup(wait->modules->host, task->cgroup, task->tid);
 	return true;
 }
 

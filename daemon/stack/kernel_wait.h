@@ -6,6 +6,7 @@
 #pragma once
 
 #include "daemon/host/kernel_modules.h"
+#include "daemon/pipeline/pipeline.h"
 #include "daemon/process/file_images.h"
 
 /* With more than this, the recorder reads the symbols itself. */
@@ -20,6 +21,7 @@ struct kernel_sample {
 
 /* A zeroed one keeps no sample. */
 struct kernel_wait {
+	struct jobs *jobs;
 	struct pipeline *pipeline;
 	struct modules *modules; /* from modules_defer(), until they have caught up */
 	u64 ticket;

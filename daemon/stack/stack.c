@@ -7,13 +7,16 @@
 
 #define DUMP_PATIENCE_NS (5 * NSEC_PER_MSEC)
 
-void stack_init(struct stack *stack, struct pipeline *pipeline, u32 depth, u32 kernel_limit)
+void stack_init(struct stack *stack, const struct services *services, u32 depth, u32 kernel_limit)
 {
-	stack->files.pipeline = pipeline;
-	stack->kernel_wait.pipeline = pipeline;
+	stack->host = services->host;
+	stack->files.images = services->images;
+	stack->backlog.pipeline = services->pipeline;
+	stack->kernel_wait.jobs = services->jobs;
+	stack->kernel_wait.pipeline = services->pipeline;
 	stack->depth = depth;
 	stack->kernel_limit = kernel_limit;
-	tables_init(&stack->tables, pipeline, TABLES_MAX_BYTES);
+	tables_init(&stack->tables, services->host->cache, services->jobs, TABLES_MAX_BYTES);
 }
 
 void stack_free(struct stack *stack)
@@ -28,7 +31,8 @@ void stack_free(struct stack *stack)
 
 static struct walk describe_walk(struct stack *stack, bool patient)
 {
-	return (struct walk){ .files = &stack->files,
+	return (struct walk){ .host = stack->host,
+			      .files = &stack->files,
 			      .tables = &stack->tables,
 			      .snapshots = &stack->snapshots,
 			      .depth = stack->depth,

@@ -2,10 +2,12 @@
 /* From a sample's record to its frames. */
 #pragma once
 
+#include "daemon/services.h"
 #include "daemon/stack/deferred.h"
 #include "daemon/stack/kernel_wait.h"
 
 struct stack {
+	struct host *host;
 	struct files files;
 	struct modules modules;
 	struct kernel_wait kernel_wait;
@@ -18,7 +20,7 @@ struct stack {
 };
 
 /* @stack is zeroed. Its modules are left to the caller. */
-void stack_init(struct stack *stack, struct pipeline *pipeline, u32 depth, u32 kernel_limit);
+void stack_init(struct stack *stack, const struct services *services, u32 depth, u32 kernel_limit);
 void stack_free(struct stack *stack);
 
 /*

@@ -23,16 +23,12 @@ struct request {
 	bool abandoned; /* the tables were freed first */
 };
 
-void tables_init(struct tables *tables, struct pipeline *pipeline, size_t max_bytes)
+void tables_init(struct tables *tables, struct image_cache *cache, struct jobs *jobs,
+		 size_t max_bytes)
 {
 	*tables =
-		(struct tables){ pipeline, max_bytes,
+		(struct tables){ cache, jobs, max_bytes,
 				 .by_use = TAILQ_HEAD_INITIALIZER(tables->by_use), .code_fd = -1 };
-}
-
-static struct image_cache *cache_of(const struct tables *tables)
-{
-	return pipeline_host(tables->pipeline)->cache;
 }
 
 static void evict(struct tables *tables, struct loaded_table *loaded)
@@ -55,8 +51,7 @@ static void release_request(void *pointer)
 	free(request);
 }
 
-static void on_compiled(struct pipeline *pipeline UNUSED, void *context,
-			const struct worker_result *result UNUSED)
+static void on_compiled(void *context, const struct worker_result *result UNUSED)
 {
 	struct request *request = context;
 
@@ -86,7 +81,7 @@ static int submit(struct tables *tables, struct image *image, const struct mappe
 	*request = (struct request){ image_ref(image), .running = true };
 	job = mapped_file_job(file, task);
 	job.table_only = true;
-	jobs_submit(pipeline_jobs(tables->pipeline), &job, on_compiled, request);
+	jobs_submit(tables->jobs, &job, on_compiled, request);
 	request->ticket = job.ticket;
 	return tables_awaits(tables, image) ? -EINPROGRESS : -ENOENT;
 }
@@ -111,8 +106,8 @@ static struct loaded_table *load(struct tables *tables, const struct image *imag
 	const struct digest *digest = &image->db.identity.digest;
 	AUTO_BLOB struct blob blob = { 0 };
 	struct loaded_table *loaded;
-	int ret = image->db.kind == DB_IMAGE_VDSO ? table_of_vdso(cache_of(tables), image, &blob)
-						  : table_load(cache_of(tables), digest, &blob);
+	int ret = image->db.kind == DB_IMAGE_VDSO ? table_of_vdso(tables->cache, image, &blob)
+						  : table_load(tables->cache, digest, &blob);
 
 	if (ret && !last_try)
 		return NULL;
@@ -199,8 +194,8 @@ int tables_read_code(struct tables *tables, const struct image *image, u64 offse
 
 	if (tables->code_fd < 0 || !digest_equal(digest, &tables->code_digest)) {
 		closep(&tables->code_fd);
-		tables->code_fd = image_cache_open_part(cache_of(tables), digest, NULL, O_RDONLY,
-							CACHE_PRIVATE);
+		tables->code_fd =
+			image_cache_open_part(tables->cache, digest, NULL, O_RDONLY, CACHE_PRIVATE);
 		tables->code_digest = *digest;
 	}
 	got = pread(tables->code_fd, to, size, (off_t)offset);

@@ -16,7 +16,8 @@
 struct loaded_table;
 
 struct tables {
-	struct pipeline *pipeline;
+	struct image_cache *cache;
+	struct jobs *jobs;
 	size_t max_bytes, bytes;
 	struct map by_digest;
 	TAILQ_HEAD(, loaded_table) by_use;
@@ -29,7 +30,8 @@ struct tables {
 	struct digest code_digest;
 };
 
-void tables_init(struct tables *tables, struct pipeline *pipeline, size_t max_bytes);
+void tables_init(struct tables *tables, struct image_cache *cache, struct jobs *jobs,
+		 size_t max_bytes);
 void tables_free(struct tables *tables);
 
 /*

@@ -19,7 +19,6 @@ static struct image *image_of(const struct walk *walk, const struct mapping *map
 	static const char *const names[] = {
 		[MAPPING_ANON] = "anon", [MAPPING_HEAP] = "[heap]", [MAPPING_STACK] = "[stack]"
 	};
-	struct pipeline *pipeline = walk->files->pipeline;
 	const struct task *task = walk->sample->task;
 	/* Only a 32-bit process has its vdso that low. */
 	bool narrow = mapping->start <= UINT32_MAX;
@@ -27,11 +26,11 @@ static struct image *image_of(const struct walk *walk, const struct mapping *map
 	if (mapping->kind == MAPPING_FILE)
 		return files_find_image(walk->files, mapping->file, task, walk->sample->time_ns);
 	if (mapping->kind == MAPPING_VDSO && (narrow || sizeof(long) == 8))
-		return host_vdso(pipeline_host(pipeline), narrow && sizeof(long) == 8);
+		return host_vdso(walk->host, narrow && sizeof(long) == 8);
 	if (walk->process)
 		tasks_introduce(walk->process);
-	return pipeline_anonymous(pipeline, task, names[mapping->kind] ?: "anon", mapping->start,
-				  mapping->end, walk->sample->time_ns);
+	return images_anonymous(walk->files->images, task, names[mapping->kind] ?: "anon",
+				mapping->start, mapping->end, walk->sample->time_ns);
 }
 
 static int locate(const struct walk *walk, u64 address, struct place *place)

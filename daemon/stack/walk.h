@@ -10,6 +10,7 @@
 struct walk {
 	struct unwind_cursor cursor; /* first; its window is the whole copy */
 
+	struct host *host;
 	struct files *files;
 	struct tables *tables;
 	struct snapshots *snapshots;

@@ -2,10 +2,11 @@
 /* Matches the workers' results with their jobs. */
 #include "daemon/worker/jobs.h"
 
+#include <poll.h>
 #include <sys/epoll.h>
 
 #include "daemon/messages.h"
-#include "daemon/pipeline/pipeline.h"
+#include "daemon/retention/backup.h"
 
 /* Ahead of the program that is waiting for its table, where we may be. */
 #define TABLE_NICENESS (-10)
@@ -17,11 +18,6 @@ struct awaited {
 	struct worker_job job;
 	char path[];
 };
-
-static struct backup *backup_of(const struct jobs *jobs)
-{
-	return pipeline_host(jobs->pipeline)->backup;
-}
 
 static int start_worker(struct jobs *jobs, bool for_tables, struct error *error)
 {
@@ -43,10 +39,11 @@ static int start_worker(struct jobs *jobs, bool for_tables, struct error *error)
 	return 0;
 }
 
-int jobs_init(struct jobs *jobs, struct pipeline *pipeline, int session_dirfd,
-	      const struct settings *settings, struct error *error)
+int jobs_init(struct jobs *jobs, int session_dirfd, const struct settings *settings,
+	      struct error *error)
 {
-	*jobs = (struct jobs){ pipeline, session_dirfd, worker_default_limits,
+	*jobs = (struct jobs){ .session_dirfd = session_dirfd,
+			       .limits = worker_default_limits,
 			       .fd = epoll_create1(EPOLL_CLOEXEC) };
 	jobs->limits.in_process = settings->in_process;
 	if (settings->keep.bytes)
@@ -63,18 +60,17 @@ void jobs_free(struct jobs *jobs)
 	map_for_each(entry, &jobs->awaited) {
 		const struct awaited *job = entry->value;
 
-		job->done(jobs->pipeline, job->context, NULL);
+		job->done(job->context, NULL);
 	}
 	map_clear(&jobs->awaited, free);
 	closep(&jobs->fd);
 }
 
-static void finish(const struct jobs *jobs, const struct awaited *job,
-		   const struct worker_result *result)
+static void finish(const struct awaited *job, const struct worker_result *result)
 {
 	if (result->problem[0])
 		log_line("%s", result->problem);
-	job->done(jobs->pipeline, job->context, result);
+	job->done(job->context, result);
 }
 
 static int queue(struct jobs *jobs, struct worker_job *job, const struct awaited *wanted)
@@ -91,7 +87,7 @@ static int queue(struct jobs *jobs, struct worker_job *job, const struct awaited
 		closep(&job->fd);
 		return ret;
 	}
-	*copy = (struct awaited){ wanted->done, wanted->context, backup_removals(backup_of(jobs)),
+	*copy = (struct awaited){ wanted->done, wanted->context, backup_removals(jobs->backup),
 				  *job };
 	copy->job.path = memcpy(copy->path, job->path, path_size);
 	job->ticket = ++jobs->last_ticket;
@@ -112,7 +108,7 @@ void jobs_submit(struct jobs *jobs, struct worker_job *job, job_done_fn *done, v
 		return;
 	snprintf(failure.problem, sizeof(failure.problem), "%.400s: cannot be read: %s", job->path,
 		 ret == -ENOBUFS ? "too many files are waiting to be read" : strerror(-ret));
-	finish(jobs, &wanted, &failure);
+	finish(&wanted, &failure);
 }
 
 static void back_up(const struct jobs *jobs, const struct awaited *awaited,
@@ -121,7 +117,7 @@ static void back_up(const struct jobs *jobs, const struct awaited *awaited,
 	const struct worker_job *job = &awaited->job;
 
 	if (result->identity.state == DB_IDENTIFIED && !job->table_only && !job->kernel_symbols)
-		backup_hold_file(backup_of(jobs), job, result, awaited->removals);
+		backup_hold_file(jobs->backup, job, result, awaited->removals);
 }
 
 void jobs_collect(struct jobs *jobs)
@@ -137,9 +133,19 @@ void jobs_collect(struct jobs *jobs)
 			if (!job)
 				continue;
 			back_up(jobs, job, &result);
-			finish(jobs, job, &result);
+			finish(job, &result);
 		}
 	}
+}
+
+bool jobs_wait(struct jobs *jobs, int timeout_ms)
+{
+	struct pollfd worker = { jobs->fd, POLLIN, 0 };
+
+	if (TEMP_FAILURE_RETRY(poll(&worker, 1, timeout_ms)) <= 0)
+		return false;
+	jobs_collect(jobs);
+	return true;
 }
 
 void jobs_change_session(struct jobs *jobs)
@@ -154,7 +160,7 @@ void jobs_abandon(struct jobs *jobs)
 	const struct worker_result late = { .identity.state = DB_TIMED_OUT };
 
 	map_for_each(entry, &jobs->awaited)
-		finish(jobs, entry->value, &late);
+		finish(entry->value, &late);
 	map_clear(&jobs->awaited, free);
 }
 

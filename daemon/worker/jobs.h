@@ -12,14 +12,13 @@
 /* While this many are unfinished, a new one fails at once. */
 #define JOBS_MAX 16384
 
-struct pipeline;
+struct backup;
 
-/* Called once for each job. With a NULL @result the pipeline is ending: only release @context. */
-typedef void job_done_fn(struct pipeline *pipeline, void *context,
-			 const struct worker_result *result);
+/* Called once for each job. With a NULL @result the recorder is ending: only release @context. */
+typedef void job_done_fn(void *context, const struct worker_result *result);
 
 struct jobs {
-	struct pipeline *pipeline; /* for its backup, and to pass on */
+	struct backup *backup; /* set by the owner, before the first job */
 	int session_dirfd;
 	struct worker_limits limits;
 	int fd;			   /* polls readable when jobs_collect() has something to do */
@@ -30,14 +29,17 @@ struct jobs {
 };
 
 /* Forks, unless @settings has in_process. Free even after a failure. */
-int jobs_init(struct jobs *jobs, struct pipeline *pipeline, int session_dirfd,
-	      const struct settings *settings, struct error *error);
+int jobs_init(struct jobs *jobs, int session_dirfd, const struct settings *settings,
+	      struct error *error);
 void jobs_free(struct jobs *jobs);
 
 /* Sets the ticket and takes the descriptor. If the job cannot be queued, @done is called at once.
  */
 void jobs_submit(struct jobs *jobs, struct worker_job *job, job_done_fn *done, void *context);
 void jobs_collect(struct jobs *jobs);
+
+/* Waits as poll() does for a result, and collects. False if none came. */
+bool jobs_wait(struct jobs *jobs, int timeout_ms);
 
 /* For when the session's descriptor has come to refer to a new folder. */
 void jobs_change_session(struct jobs *jobs);

@@ -71,7 +71,7 @@ static void on_sample(struct consumer *consumer, const struct perf_record *recor
 	consumer->process = thread->process;
 	ret = stack_resolve(&consumer->stack, sample, thread->process, record);
 	if (!ret && unit == EVENT_COUNTER)
-		pipeline_add(consumer->recorder.pipeline, sample);
+		pipeline_add(&consumer->recorder.pipeline, sample);
 	else if (!ret)
 		payload_add_ibs(consumer->ibs, unit, sample, record, &consumer->locator);
 	payload_add_branches(&consumer->branches, sample, record, &consumer->locator);
@@ -110,14 +110,14 @@ static void consume(struct consumer *consumer, struct ring *rings)
 {
 	static const u64 rounds[] = { NSEC_PER_SEC, 3 * NSEC_PER_SEC, UINT64_MAX };
 	const struct ring_reader reader = { on_record, on_gap, consumer };
-	struct pipeline *pipeline = consumer->recorder.pipeline;
+	struct pipeline *pipeline = &consumer->recorder.pipeline;
 
 	for (size_t i = 0; i < ARRAY_SIZE(rounds); i++) {
 		u64 now = consumer->began_ns + rounds[i];
 
 		rings_read_round(rings, NR_RINGS, rounds[i], &reader);
 		tasks_end_round(&consumer->tasks, now);
-		jobs_collect(pipeline_jobs(pipeline));
+		jobs_collect(&consumer->recorder.jobs);
 		stack_resume(&consumer->stack);
 		pipeline_end_round(pipeline, now, now);
 	}
@@ -131,13 +131,13 @@ static struct consumer *consumer_create(void)
 
 	require(consumer);
 	recording_begin(&consumer->recorder);
-	pipeline = consumer->recorder.pipeline;
+	pipeline = &consumer->recorder.pipeline;
 	consumer->locator.locate = locate;
 	consumer->counter = counter_of(&events[0]);
 	consumer->began_ns = perf_now();
 	tasks_init(&consumer->tasks);
-	stack_init(&consumer->stack, pipeline, DEPTH, DEPTH);
-	consumer->stack.modules.host = pipeline_host(pipeline);
+	stack_init(&consumer->stack, &consumer->recorder.services, DEPTH, DEPTH);
+	consumer->stack.modules.host = &consumer->recorder.host;
 	branches_init(&consumer->branches, pipeline, &events[0]);
 	require(!ibs_create(&consumer->ibs, pipeline, events, ARRAY_SIZE(events), &zen4, NULL));
 	return consumer;

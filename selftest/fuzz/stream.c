@@ -21,7 +21,7 @@ static bool feed(struct recorder *recorder, struct decoder *decoder, const u8 *d
 			return false;
 		require(used <= end - at);
 		at += used;
-		jobs_collect(pipeline_jobs(recorder->pipeline));
+		jobs_collect(&recorder->jobs);
 	}
 	decoder_finish(decoder);
 	return at == count;
@@ -40,7 +40,7 @@ bool fuzz_stream(const u8 *data, size_t size)
 		require(!given_events_add(&given, "GIVEN:1000,IBS_OP_ALL:1600:4,IBS_FETCH_LATENCY",
 					  &error));
 	recording_begin(&recorder);
-	decoder = decoder_create(recorder.pipeline, NULL, &given);
+	decoder = decoder_create(&recorder.services, NULL, &given);
 	require(decoder);
 	whole = feed(&recorder, decoder, data, size / sizeof(u64));
 	decoder_destroy(decoder);

@@ -203,14 +203,14 @@ static int start(struct operf *operf, struct error *error)
 {
 	struct recorder *recorder = &operf->recorder;
 	struct rotation rotation;
-	int ret = perf_source_open(&recorder->source, recorder->pipeline, &operf->request, error)
+	int ret = perf_source_open(&recorder->source, &recorder->services, &operf->request, error)
 			  ?: session_rotate(&recorder->session, given.append, &rotation, error);
 
 	if (ret)
 		return ret;
 	ret = begin(operf, error);
 	if (ret)
-		pipeline_close_store(recorder->pipeline, NULL);
+		pipeline_close_store(&recorder->pipeline, NULL);
 	session_end_rotation(&recorder->session, &rotation, !ret);
 	return ret;
 }

@@ -215,7 +215,7 @@ static int replay(const struct settings *settings, const char *path)
 		die("cannot read the capture %s: %s", path, strerror(errno));
 	if (recorder_open(&recorder, settings, &error))
 		die("%s", error.text);
-	if (replay_source_open(&recorder.source, recorder.pipeline, events, fd, path, &error) ||
+	if (replay_source_open(&recorder.source, &recorder.services, events, fd, path, &error) ||
 	    recorder_begin(&recorder, &error)) {
 		recorder_close(&recorder, NULL);
 		die("%s", error.text);
@@ -279,8 +279,8 @@ static int run_daemon(const struct settings *settings)
 		die("%s", error.text);
 	if (given.service)
 		service_begin(&recorder);
-	ret = perf ? perf_source_open(&recorder.source, recorder.pipeline, &request, &error)
-		   : module_source_open(&recorder.source, recorder.pipeline, events, &error);
+	ret = perf ? perf_source_open(&recorder.source, &recorder.services, &request, &error)
+		   : module_source_open(&recorder.source, &recorder.services, events, &error);
 	ret = ret ?: recorder_begin(&recorder, &error) ?: recorder_prepare(&recorder, &error);
 	if (!ret)
 		ret = control_listen(&listener, &recorder.session, &error);

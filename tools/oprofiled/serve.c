@@ -53,11 +53,11 @@ static int replace_store(struct recorder *recorder, const struct request *reques
 	/* Neither failure should keep a user from making room. */
 	if (keeps ? recorder_dump_all(recorder, &first) : recorder_dump(recorder, &first))
 		log_line("%s", first.text);
-	if (pipeline_close_store(recorder->pipeline, &first))
+	if (pipeline_close_store(&recorder->pipeline, &first))
 		log_line("%s", first.text);
 	if (request)
 		ret = put_away(&recorder->session, request, error);
-	return pipeline_open_store(recorder->pipeline, error) ?: ret;
+	return pipeline_open_store(&recorder->pipeline, error) ?: ret;
 }
 
 static int switch_sampling(struct recorder *recorder, bool on, struct error *error)

@@ -28,7 +28,7 @@ static void to_journal(bool trouble, const char *text)
 
 static void send_status(struct recorder *recorder)
 {
-	const struct totals *totals = pipeline_totals(recorder->pipeline);
+	const struct totals *totals = &recorder->store.totals;
 	struct source *source = recorder->source;
 
 	sd_notifyf(0, "STATUS=%s, with the %s source: %" PRIu64 " samples stored, %" PRIu64 " lost",

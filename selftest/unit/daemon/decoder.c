@@ -81,7 +81,7 @@ static int set_up(void **state)
 	if (recorder_open(&fixture.recorder, &fixture.settings, &fixture.error) ||
 	    recorder_begin(&fixture.recorder, &fixture.error))
 		return -1;
-	fixture.decoder = decoder_create(fixture.recorder.pipeline, NULL, &fixture.given);
+	fixture.decoder = decoder_create(&fixture.recorder.services, NULL, &fixture.given);
 	return 0;
 }
 
@@ -191,7 +191,7 @@ static void a_run_of_like_samples_ends_where_anything_differs(void **state)
 
 	assert_int_equal(feed(fixture, runs, ARRAY_SIZE(runs), &used), 0);
 	assert_int_equal(used, ARRAY_SIZE(runs));
-	assert_int_equal(pipeline_totals(fixture->recorder.pipeline)->stored, 17);
+	assert_int_equal(fixture->recorder.store.totals.stored, 17);
 	assert_stored(fixture, "2 TIMER:100 end=0 [heap]+1001\n"
 			       "2 TIMER:100 end=0 [heap]+1002\n"
 			       "1 TIMER:200 end=0 [heap]+1001\n"
@@ -208,7 +208,7 @@ static void give(struct fixture *fixture, const char *events)
 {
 	assert_int_equal(given_events_add(&fixture->given, events, &fixture->error), 0);
 	decoder_destroy(fixture->decoder);
-	fixture->decoder = decoder_create(fixture->recorder.pipeline, NULL, &fixture->given);
+	fixture->decoder = decoder_create(&fixture->recorder.services, NULL, &fixture->given);
 }
 
 /* clang-format off */
@@ -397,7 +397,7 @@ static void no_mutation_crashes_it(void **state)
 		refused += feed(fixture, words, ARRAY_SIZE(words), &used) != 0;
 		decoder_destroy(fixture->decoder);
 		fixture->decoder =
-			decoder_create(fixture->recorder.pipeline, NULL, &fixture->given);
+			decoder_create(&fixture->recorder.services, NULL, &fixture->given);
 	}
 	assert_in_range(refused, 300, 2700);
 }

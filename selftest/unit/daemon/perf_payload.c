@@ -95,7 +95,7 @@ static struct event chosen(const char *name)
 static int choose(const struct event *events, size_t count, u32 family)
 {
 	ibs_destroy(TAKE_PTR(the.ibs));
-	return ibs_create(&the.ibs, the.recorder.pipeline, events, count,
+	return ibs_create(&the.ibs, &the.recorder.pipeline, events, count,
 			  &(struct ibs_cpu){ .family = family }, &the.error);
 }
 
@@ -124,7 +124,7 @@ static void add_op(u64 address, u64 data, u64 data3, u64 target)
 static void a_latency_brings_its_divisor_and_every_sample_is_accounted_for(void **state UNUSED)
 {
 	struct event latency = chosen("IBS_OP_DC_LOAD_LAT");
-	const struct totals *totals = pipeline_totals(the.recorder.pipeline);
+	const struct totals *totals = &the.recorder.store.totals;
 
 	latency.kernel = false;
 	assert_int_equal(choose(&latency, 1, 0x17), 0);
@@ -202,11 +202,11 @@ static void last_branches_need_both_ends_and_are_no_samples(void **state UNUSED)
 	struct event cycles = { "CYCLES", .user = true };
 	struct branches branches;
 
-	branches_init(&branches, the.recorder.pipeline, &cycles);
+	branches_init(&branches, &the.recorder.pipeline, &cycles);
 	payload_add_branches(&branches, &(struct sample){ .task = &the.task }, &record,
 			     &(struct locator){ locate });
 	assert_stored("2 BRANCH_TAKEN/3 p+2 p+1\n1 BRANCH_TAKEN_MISPREDICTED/3 p+2 p+1\n");
-	assert_int_equal(pipeline_totals(the.recorder.pipeline)->stored, 0);
+	assert_int_equal(the.recorder.store.totals.stored, 0);
 }
 
 static void the_mode_is_that_of_the_address(void **state UNUSED)

@@ -15,7 +15,7 @@ static struct image *images[NR_IMAGES];
 /* Each gets the vdso's table. Returns its size. */
 static size_t create_images(void)
 {
-	struct host *host = pipeline_host(recorder.pipeline);
+	struct host *host = &recorder.host;
 	AUTO_BLOB struct blob table = { 0 };
 
 	assert_int_equal(table_of_vdso(host->cache, host_vdso(host, false), &table), 0);
@@ -56,7 +56,7 @@ static void the_table_used_longest_ago_makes_room_and_comes_back(void **state UN
 	struct error error;
 
 	assert_int_equal(recorder_open(&recorder, &settings, &error), 0);
-	tables_init(&tables, recorder.pipeline, 3 * (create_images() + 100));
+	tables_init(&tables, recorder.host.cache, &recorder.jobs, 3 * (create_images() + 100));
 	for (size_t i = 1; i < NR_IMAGES; i++) {
 		use(0);
 		use(i);

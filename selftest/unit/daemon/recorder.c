@@ -31,7 +31,7 @@ static int tear_down(void **state UNUSED)
 
 static void looking_for_new_modules_keeps_the_kernels_image(void **state UNUSED)
 {
-	struct host *host = pipeline_host(recorder.pipeline);
+	struct host *host = &recorder.host;
 	CLEANUP(image_unrefp) struct image *first = NULL;
 
 	/* For a machine that hides its addresses. */
@@ -69,11 +69,11 @@ static void losses_between_two_stores_count_in_the_second(void **state UNUSED)
 	char path[64];
 	u64 lost = 0;
 
-	pipeline_lose(recorder.pipeline, LOSS_DISK_FULL, 100);
-	assert_int_equal(pipeline_close_store(recorder.pipeline, &error), 0);
+	pipeline_lose(&recorder.pipeline, LOSS_DISK_FULL, 100);
+	assert_int_equal(pipeline_close_store(&recorder.pipeline, &error), 0);
 	assert_int_equal(session_remove_current(&recorder.session, &error), 0);
-	pipeline_lose(recorder.pipeline, LOSS_DISK_FULL, 7);
-	pipeline_end_round(recorder.pipeline, 1, 1);
+	pipeline_lose(&recorder.pipeline, LOSS_DISK_FULL, 7);
+	pipeline_end_round(&recorder.pipeline, 1, 1);
 
 	snprintf(path, sizeof(path), "%s/samples/current", folder);
 	assert_int_equal(db_reader_open(&reader, path, NULL), 0);
@@ -83,15 +83,14 @@ static void losses_between_two_stores_count_in_the_second(void **state UNUSED)
 	assert_int_equal(lost, 7);
 }
 
-static void count_result(struct pipeline *pipeline UNUSED, void *context,
-			 const struct worker_result *result)
+static void count_result(void *context, const struct worker_result *result)
 {
 	((size_t *)context)[result->identity.state]++;
 }
 
 static void jobs_past_the_limit_fail_at_once(void **state UNUSED)
 {
-	struct jobs *jobs = pipeline_jobs(recorder.pipeline);
+	struct jobs *jobs = &recorder.jobs;
 	size_t results[DB_UNNAMED] = { 0 };
 
 	for (size_t i = 0; i < JOBS_MAX + 2; i++)
@@ -114,9 +113,9 @@ static void a_file_that_timed_out_is_tried_again_later(void **state UNUSED)
 	CLEANUP(cookies_free) struct cookies cookies;
 	struct image *first, *second;
 
-	assert_int_equal(cookies_init(&cookies, recorder.pipeline, NULL, NULL), 0);
+	assert_int_equal(cookies_init(&cookies, &recorder.services, NULL, NULL), 0);
 	first = define_file(&cookies, 1);
-	jobs_abandon(pipeline_jobs(recorder.pipeline));
+	jobs_abandon(&recorder.jobs);
 	assert_ptr_equal(define_file(&cookies, 2), first);
 
 	assert_int_not_equal(first->retry_ns, 0);
@@ -130,7 +129,7 @@ static void a_file_that_timed_out_is_tried_again_later(void **state UNUSED)
 
 static void an_image_counts_as_used_when_it_enters_an_epoch(void **state UNUSED)
 {
-	struct host *host = pipeline_host(recorder.pipeline);
+	struct host *host = &recorder.host;
 	struct task task = { .executable = "" };
 	struct counter counter = { .db.name = "TIMER" };
 	struct frame frame = { 0 };
@@ -144,11 +143,11 @@ static void an_image_counts_as_used_when_it_enters_an_epoch(void **state UNUSED)
 	assert_int_equal(fstat(fd, &status), 0);
 	status.st_mtim.tv_sec = 0;
 	assert_int_equal(futimens(fd, (struct timespec[2]){ status.st_atim, status.st_mtim }), 0);
-	pipeline_add(recorder.pipeline, &(struct sample){ .task = &task,
-							  .counter = &counter,
-							  .frames = &frame,
-							  .nr_frames = 1,
-							  .weight = 1 });
+	pipeline_add(&recorder.pipeline, &(struct sample){ .task = &task,
+							   .counter = &counter,
+							   .frames = &frame,
+							   .nr_frames = 1,
+							   .weight = 1 });
 	assert_int_equal(fstat(fd, &status), 0);
 	assert_int_not_equal(status.st_mtime, 0);
 }
