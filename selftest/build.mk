@@ -4,7 +4,8 @@
 JOBS ?= 2
 
 .PHONY: programs cross-programs lint bench demo demo-vm
-.PHONY: check check-unit check-cli check-vm check-cross check-debug check-system check-newest
+.PHONY: check check-rest check-all
+.PHONY: check-unit check-cli check-vm check-cross check-debug check-system check-newest
 
 # A line "/* build: FLAGS */" in a program's source adds to its command line.
 PROGRAM_NAMES := $(basename $(notdir $(wildcard selftest/programs/*.c)))
@@ -68,10 +69,17 @@ RUN := BUILD=$(abspath $(BUILD)) JOBS=$(JOBS)
 lint:
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) -k -f Makefile -f mk/lint.mk lint-files
 
-check:
+# With TALLY, the name of an empty file, the counts of several runs add up.
+RUN_TESTS := $(RUN) selftest/run $(if $(TALLY),--tally=$(TALLY))
+
+check check-all:
 	$(Q)scripts/setup check
 	$(Q)$(MAKE) --no-print-directory lint
-	$(Q)$(RUN) selftest/run
+	$(Q)$(RUN_TESTS) $(if $(filter check,$@),--part=first)
+
+check-rest:
+	$(Q)scripts/setup check
+	$(Q)$(RUN_TESTS) --part=rest
 
 check-unit check-cli check-vm check-cross: check-%:
 	$(Q)$(RUN) selftest/run selftest/$*
