@@ -173,7 +173,8 @@ static void stacks_have_lines(void)
 	const struct oprofile_hot_spot *spot;
 	const struct oprofile_frame *frame;
 	struct oprofile_profile *profile;
-	u64 in_callers = 0;
+	const struct oprofile_stack *stack;
+	u64 in_callers = 0, not_sampled = 0;
 
 	start(NULL);
 	spend(wanted, 100);
@@ -188,8 +189,11 @@ static void stacks_have_lines(void)
 	spot = oprofile_get_hot_spot(profile, 0);
 	EXPECT(spot->function == frame->function && in_callers >= spot->self);
 	EXPECT(spot->event == oprofile_get_event(profile, 0) && !oprofile_get_event(profile, 1));
+	for (size_t i = 0; (stack = oprofile_get_stack(profile, i)); i++)
+		if (stack->frame->function->code == OPROFILE_CODE_NOT_SAMPLED)
+			not_sampled += stack->count;
 	EXPECT(spot->event->period == 200000 &&
-	       spot->event->count == oprofile_get_totals(profile)->stored);
+	       spot->event->count == oprofile_get_totals(profile)->stored + not_sampled);
 	oprofile_profile_free(profile);
 }
 
