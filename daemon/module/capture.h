@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A capture is the driver's stream, with records of the daemon's own between reads for what it
- * learned from the machine. doc/driver.md has the format.
+ * learned from the machine. doc/internals/driver-stream.md has the format.
  */
 #pragma once
 

@@ -35,7 +35,7 @@ static struct poptOption options[] = {
 	TEXT("session-dir", 0, session_dir, "Where to record (default /var/lib/oprofile)", "DIR"),
 	TEXT("source", 0, source, "Where samples come from (default module)", "module|perf"),
 	TEXT("events", 'e', events,
-	     "What the perf source samples (default TIMER); else names for the counters that a stream leaves unnamed",
+	     "What the perf source samples (default CYCLES, or TIMER without a PMU); else names for the counters that a stream leaves unnamed",
 	     "EVENT,..."),
 	TEXT("ext-feature", 'x', extension, "The original's way to choose derived IBS events",
 	     "ibs:..."),
