@@ -29,10 +29,7 @@ struct settings {
 	struct retention_limits keep;
 
 	const char *capture; /* a file for the raw stream, or NULL */
-	union {
-		struct source_traits source;
-		bool replaying; /* source.is_foreign, for host/vdso.c */
-	};
+	struct source_traits source;
 
 	/*
 	 * The recorder is a guest in the process that it samples. It trusts that process's files,
