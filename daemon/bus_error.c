@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The handler of SIGBUS. */
+/* Handles SIGBUS, for when the open epoch's mapped file fails. */
 #include "daemon/bus_error.h"
 
 #include <signal.h>

@@ -9,13 +9,13 @@
 #include "daemon/perf/clocks.h"
 #include "libutil/file.h"
 
-/* How stale a live report can be: while samples keep coming, and for the first after a lull. */
+/* How stale a live report can be: while samples keep coming, and for the first after a pause. */
 #define BUSY_INTERVAL_MS 100
 #define DRAIN_INTERVAL_MS 200
 
 /* The worker is waited for that long, and then for as long as each extension sees a job done. */
-#define SETTLE_NS (35 * NSEC_PER_SEC)
-#define SETTLE_EXTENSION_NS (5 * NSEC_PER_SEC)
+#define JOBS_TIMEOUT_NS (35 * NSEC_PER_SEC)
+#define JOBS_EXTENSION_NS (5 * NSEC_PER_SEC)
 
 /* Short, since the rings fill meanwhile. */
 #define FINISH_JOBS_NS NSEC_PER_SEC
@@ -233,22 +233,22 @@ static int step(struct recorder *recorder, struct pollfd *watched, size_t count,
  * Goes on recording meanwhile, so a slow image costs no samples. Returns the number of jobs that
  * it gave up waiting for, or the source's failure.
  */
-static int settle(struct recorder *recorder, struct error *error)
+static int await_results(struct recorder *recorder, struct error *error)
 {
 	struct jobs *jobs = &recorder->jobs;
 	struct jit *jit = recorder->jit;
-	u64 mark = jobs->last_ticket, deadline_ns = clock_ns(CLOCK_MONOTONIC) + SETTLE_NS;
+	u64 mark = jobs->last_ticket, deadline_ns = clock_ns(CLOCK_MONOTONIC) + JOBS_TIMEOUT_NS;
 	size_t left, left_before = SIZE_MAX;
 
 	jit_flush(jit);
-	while ((left = jobs_left_up_to(jobs, mark)) || !jit_settled(jit)) {
+	while ((left = jobs_left_up_to(jobs, mark)) || !jit_is_flushed(jit)) {
 		u64 now = clock_ns(CLOCK_MONOTONIC);
 		int ret;
 
 		if (left && now >= deadline_ns) {
 			if (left >= TAKE_AND_SET(left_before, left))
 				return (int)left;
-			deadline_ns = now + SETTLE_EXTENSION_NS;
+			deadline_ns = now + JOBS_EXTENSION_NS;
 		}
 		ret = step(recorder, NULL, 0, error);
 		if (ret < 0)
@@ -263,10 +263,10 @@ static int settle(struct recorder *recorder, struct error *error)
 }
 
 /* Without draining, so that no more are added. Returns whether all are done. */
-static bool finish_jobs(struct recorder *recorder, u64 patience_ns)
+static bool finish_jobs(struct recorder *recorder, u64 timeout_ns)
 {
 	struct jobs *jobs = &recorder->jobs;
-	u64 deadline_ns = clock_ns(CLOCK_MONOTONIC) + patience_ns;
+	u64 deadline_ns = clock_ns(CLOCK_MONOTONIC) + timeout_ns;
 
 	while (jobs->awaited.count && clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
 		if (jobs_wait(jobs, DRAIN_INTERVAL_MS))
@@ -277,7 +277,7 @@ static bool finish_jobs(struct recorder *recorder, u64 patience_ns)
 
 void recorder_finish_jobs(struct recorder *recorder)
 {
-	finish_jobs(recorder, SETTLE_EXTENSION_NS);
+	finish_jobs(recorder, JOBS_EXTENSION_NS);
 }
 
 int recorder_prepare(struct recorder *recorder, struct error *error)
@@ -286,7 +286,7 @@ int recorder_prepare(struct recorder *recorder, struct error *error)
 
 	if (recorder->source->ops->prepare)
 		recorder->source->ops->prepare(recorder->source);
-	left = settle(recorder, error);
+	left = await_results(recorder, error);
 	if (left > 0)
 		log_line("starting without %d unwind tables, whose files are slow to read", left);
 	return MIN(left, 0);
@@ -316,7 +316,7 @@ int recorder_dump(struct recorder *recorder, struct error *error)
 	recorder_repair(recorder, NULL);
 	ret = drain(recorder, true, error);
 	if (ret >= 0)
-		ret = settle(recorder, error);
+		ret = await_results(recorder, error);
 	return ret < 0 ? ret : finish_dump(recorder, ret, error);
 }
 
@@ -329,7 +329,7 @@ int recorder_dump_all(struct recorder *recorder, struct error *error)
 			return ret;
 	}
 	/* Samples that this costs are counted, whereas a name would be missing for good. */
-	finish_jobs(recorder, SETTLE_NS);
+	finish_jobs(recorder, JOBS_TIMEOUT_NS);
 	return 0;
 }
 
@@ -340,7 +340,7 @@ int recorder_run(struct recorder *recorder, struct pollfd *watched, size_t count
 		int ret = step(recorder, watched, count, error);
 
 		if (ret > 0) {
-			ret = settle(recorder, error);
+			ret = await_results(recorder, error);
 			if (ret >= 0 && finish_dump(recorder, ret, error))
 				log_line("%s", error->text);
 		}

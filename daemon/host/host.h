@@ -31,7 +31,7 @@ void host_free(struct host *host);
 /* As image_cache_put(), and sees to it that the image stays in the cache. */
 int host_save_image(struct host *host, const void *data, size_t size, struct digest *digest);
 
-/* host_kernel.c */
+/* kernel.c */
 
 /* Fails only for a vmlinux that cannot be used. */
 int host_check_vmlinux(const struct settings *settings, struct error *error);
@@ -45,7 +45,7 @@ int host_learn_kernel(struct host *host, u64 time_ns);
 /* Whether that would have to read /proc/kallsyms, since the image cache lacks some of it. */
 bool host_lacks_kernel_symbols(const struct host *host);
 
-/* Mends that lack, if it can, for the recorder of this session. */
+/* Saves what is lacking, if it can, for the recorder of this session. */
 void host_save_kernel_symbols(int session_dirfd);
 
 /* Marks, for image_cache_prune(), what spares the next recording of this boot that reading. */
@@ -55,13 +55,13 @@ int host_mark_kernel_symbols(const struct host *host, struct map *needed);
 int host_add_kernel_text(struct host *host, const struct db_image *description, u64 start, u64 size,
 			 u64 time_ns, struct symbol_list *list);
 
-/* host_vdso.c */
+/* vdso.c */
 
 /* NULL when out of memory. The host keeps the reference. */
 struct image *host_vdso(struct host *host, bool compat);
 void host_set_vdso(struct host *host, bool compat, const void *content, size_t size);
 
-/* host_cgroup.c */
+/* cgroup.c */
 
 /* "" if it is unknown. @tid was in it when sampled. The text lasts until the next call. */
 const char *host_cgroup(struct host *host, u64 inode, u32 tid);

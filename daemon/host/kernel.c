@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The running kernel and its modules. Reading kallsyms is slow, so a boot does it once. */
+/* Learns the layout and symbols of the running kernel and its modules, once for each boot. */
 #include <inttypes.h>
 #include <limits.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Compares /proc/modules with what it was. */
+/* Notices that kernel modules come and go, by comparing /proc/modules with what it was. */
 #include "daemon/host/kernel_modules.h"
 
 #include <limits.h>

@@ -18,7 +18,7 @@
 
 #define LINGER_NS (5 * NSEC_PER_SEC) /* for samples that arrive after their process is gone */
 #define RESTART_NS (10 * NSEC_PER_SEC)
-#define FLUSH_PATIENCE_S 10
+#define FLUSH_TIMEOUT_S 10
 #define EXIT_WAIT_MS 1000
 #define NR_PROGRAMS 4096
 #define TOLD_BITS 14
@@ -434,9 +434,9 @@ void jit_flush(struct jit *jit)
 	send_due(jit);
 }
 
-bool jit_settled(struct jit *jit)
+bool jit_is_flushed(struct jit *jit)
 {
-	bool late = clock_ns(CLOCK_MONOTONIC) > jit->flush_ns + FLUSH_PATIENCE_S * NSEC_PER_SEC;
+	bool late = clock_ns(CLOCK_MONOTONIC) > jit->flush_ns + FLUSH_TIMEOUT_S * NSEC_PER_SEC;
 
 	for (size_t i = 0; i < JIT_MAX_FOLLOWERS; i++) {
 		struct watch *watch = jit->slots[i];
@@ -447,7 +447,7 @@ bool jit_settled(struct jit *jit)
 			return false;
 		watch->stuck = true;
 		log_line("the JIT files of process %u were not read within %d seconds; going on",
-			 watch->request.subject.process.tgid, FLUSH_PATIENCE_S);
+			 watch->request.subject.process.tgid, FLUSH_TIMEOUT_S);
 	}
 	return true;
 }

@@ -41,6 +41,6 @@ void jit_collect(struct jit *jit);
 /* By how much it has made the image cache grow, give or take a little for each process. */
 u64 jit_saved_bytes(const struct jit *jit);
 
-/* Asks for all that has been written so far. It is settled within a bounded time. */
+/* Asks for all that has been written so far. It is flushed within a bounded time. */
 void jit_flush(struct jit *jit);
-bool jit_settled(struct jit *jit);
+bool jit_is_flushed(struct jit *jit);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A capture as a source. */
+/* The source that reads a capture. */
 #include "daemon/module/decoder.h"
 #include "daemon/source.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The driver as a source. */
+/* The source that reads the driver. */
 #include "daemon/source.h"
 #include "daemon/messages.h"
 #include "daemon/module/decoder.h"

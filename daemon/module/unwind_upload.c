@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The driver asks for the tables that it lacks, also after evicting them, so none is kept here. */
+/* Uploads unwind tables to the driver. It asks again for those it evicts, so none is kept here. */
 #include "daemon/module/unwind_upload.h"
 
 #include <sys/ioctl.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds out what is allowed by trying it on ourselves, since no setting tells the whole of it. */
+/* Finds out what perf events allow by trying them on ourselves: no setting tells it all. */
 #include "daemon/perf/access.h"
 
 #include <inttypes.h>

@@ -10,7 +10,7 @@
 
 /* What a probe's events have done so far, on all CPUs. */
 struct probe_counts {
-	u64 events;	     /* as of samplers_take_stock() */
+	u64 events;	     /* as of samplers_read_counters() */
 	u64 samples;	     /* of the tasks that are wanted */
 	u64 lost[NR_LOSSES]; /* of no known task, and not yet passed to the pipeline */
 	u64 lost_and_passed;

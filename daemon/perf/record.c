@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The layouts of perf_event_open(2), for the fields that we ask for. */
+/* Parses the records of perf_event_open(2), for the fields that we ask for. */
 #include "daemon/perf/record.h"
 
 #include <endian.h>

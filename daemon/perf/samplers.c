@@ -43,7 +43,7 @@ static struct perf_event_attr describe(const struct samplers *samplers, const st
 	attr.inherit = !samplers->whole_cpus;
 	attr.inherit_thread = attr.inherit && request->own_threads;
 	attr.enable_on_exec = samplers->at_exec;
-	/* Not switched on later, which a new thread can miss: see samplers_settle(). */
+	/* Not switched on later, which a new thread can miss: see samplers_enable_missed(). */
 	attr.disabled = probe ? !samplers->enabled : samplers->at_exec;
 	if (probe) {
 		/* A PMU may refuse this, but it takes few samples of an idle CPU anyway. */
@@ -250,7 +250,7 @@ int samplers_reopen(struct samplers *samplers, const struct ids *pids, struct er
 	u32 last_old = samplers->attachments;
 	int ret = pids ? attach_again(samplers, pids, error) : attach_cpus(samplers, error);
 
-	samplers_take_stock(samplers);
+	samplers_read_counters(samplers);
 	map_for_each(entry, &samplers->by_id) {
 		struct sampler *sampler = entry->value;
 
@@ -267,7 +267,7 @@ int samplers_reopen(struct samplers *samplers, const struct ids *pids, struct er
 
 int samplers_reopen_cpu(struct samplers *samplers, const struct cpu_rings *cpu, struct error *error)
 {
-	samplers_take_stock(samplers);
+	samplers_read_counters(samplers);
 	map_for_each(entry, &samplers->by_id)
 		if (((struct sampler *)entry->value)->cpu == cpu->cpu)
 			retire(samplers, entry->value);
@@ -325,7 +325,7 @@ int samplers_enable(struct samplers *samplers, bool enable, struct error *error)
  * so it can keep the old state, and hand it on. Its record of the fork comes after it has joined.
  * The switch is therefore repeated after forks, at doubling intervals.
  */
-void samplers_settle(struct samplers *samplers, u64 now, bool at_once)
+void samplers_enable_missed(struct samplers *samplers, u64 now, bool at_once)
 {
 	if (TAKE_AND_SET(samplers->has_retired, false))
 		remove_retired(samplers);
@@ -343,7 +343,7 @@ static u64 advance(u64 *counted, u64 now)
 }
 
 /* PERF_RECORD_LOST only repeats these counts. */
-void samplers_take_stock(struct samplers *samplers)
+void samplers_read_counters(struct samplers *samplers)
 {
 	struct counter_usage usages[PERF_MAX_PROBES] = { 0 };
 	struct probes *probes = &samplers->probes;

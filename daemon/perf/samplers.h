@@ -58,7 +58,7 @@ bool samplers_observe_cpu(const struct samplers *samplers, u32 cpu);
 int samplers_enable(struct samplers *samplers, bool enable, struct error *error);
 
 /* After a round: reaches the tasks that samplers_enable() missed because they were starting. */
-void samplers_settle(struct samplers *samplers, u64 now, bool at_once);
+void samplers_enable_missed(struct samplers *samplers, u64 now, bool at_once);
 
 static inline struct sampler *samplers_find(const struct samplers *samplers, u64 id)
 {
@@ -66,7 +66,7 @@ static inline struct sampler *samplers_find(const struct samplers *samplers, u64
 }
 
 /* Brings the probes' counts up to date, and tells the pipeline how long counters ran. */
-void samplers_take_stock(struct samplers *samplers);
+void samplers_read_counters(struct samplers *samplers);
 
 /* Follows the samples and throttling of @sampler, and adds what that cost to its probe's losses. */
 void samplers_note(struct samplers *samplers, struct sampler *sampler,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A round of the perf source: each record goes to the tasks or to the pipeline. */
+/* The source that reads perf events: each record goes to the tasks or to the pipeline. */
 #include "daemon/perf/source.h"
 
 #include <sys/stat.h>
@@ -18,7 +18,7 @@
 #define MAX_HOLD_NS (100 * NSEC_PER_MSEC)
 
 /* Reading every counter interrupts every CPU, so it is done seldom. */
-#define STOCK_INTERVAL_NS (5 * NSEC_PER_SEC)
+#define COUNTERS_INTERVAL_NS (5 * NSEC_PER_SEC)
 
 /* The inode of /proc/PID/ns/pid in the first namespace. */
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
@@ -49,8 +49,8 @@ struct perf_source {
 	struct branches branches;
 	bool overflowed;
 	bool missed_forks;
-	u64 stock_ns; /* when the counters are next read, if any can be multiplexed */
-	u64 round_ns; /* the end of the last round */
+	u64 counters_due_ns; /* when the counters are next read, if any can be multiplexed */
+	u64 round_ns;	     /* the end of the last round */
 	struct stack stack;
 };
 
@@ -313,15 +313,15 @@ static void resume(struct source *source)
 }
 
 /* Returns the time up to which it read. */
-static u64 read_round(struct perf_source *perf, bool take_stock)
+static u64 read_round(struct perf_source *perf, bool is_flush)
 {
 	u64 now = buffers_read_round(&perf->buffers,
 				     &(struct ring_reader){ on_record, on_gap, perf });
 
-	samplers_settle(&perf->samplers, now, take_stock);
-	if (TAKE_AND_SET(perf->overflowed, false) || take_stock || now >= perf->stock_ns) {
-		samplers_take_stock(&perf->samplers);
-		perf->stock_ns = MAX(perf->stock_ns, now + STOCK_INTERVAL_NS);
+	samplers_enable_missed(&perf->samplers, now, is_flush);
+	if (TAKE_AND_SET(perf->overflowed, false) || is_flush || now >= perf->counters_due_ns) {
+		samplers_read_counters(&perf->samplers);
+		perf->counters_due_ns = MAX(perf->counters_due_ns, now + COUNTERS_INTERVAL_NS);
 	}
 	unseen_pass_losses(&perf->unseen);
 	return now;
@@ -344,7 +344,7 @@ static u64 move_to_whole_cpus(struct perf_source *perf)
 	struct error error;
 	u64 now;
 
-	samplers_take_stock(&perf->samplers);
+	samplers_read_counters(&perf->samplers);
 	now = settle_unseen_time(perf, true);
 	if (samplers_reopen(&perf->samplers, NULL, &error)) {
 		log_line("cannot sample brief or hidden tasks: %s", error.text);
@@ -505,13 +505,13 @@ static int prepare_payloads(struct perf_source *perf, struct error *error)
 
 	if (!ret && request->branches)
 		ibs_store_targets(perf->ibs);
-	perf->stock_ns = FOREVER;
+	perf->counters_due_ns = FOREVER;
 	for (const struct probe *probe = probes->items; probe < probes->items + probes->count;
 	     probe++) {
 		if (probe->fields & PERF_SAMPLE_BRANCH_STACK)
 			branches_init(&perf->branches, perf->pipeline, &probe->event);
 		if (!probe_is_software(probe))
-			perf->stock_ns = 0;
+			perf->counters_due_ns = 0;
 	}
 	return ret;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A branch is stored as a stack of two frames. */
+/* Stores each branch as a stack of two frames. */
 #include "daemon/pipeline/branches.h"
 
 void branches_init(struct branches *branches, struct pipeline *pipeline, const struct event *event)

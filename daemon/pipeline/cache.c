@@ -67,7 +67,7 @@ static void restore(struct upkeep *upkeep)
 {
 	struct cache_watch *watch = &upkeep->watch;
 
-	if (!TAKE_AND_SET(watch->has_said, true))
+	if (!TAKE_AND_SET(watch->has_logged, true))
 		log_line("files were removed from the image cache, and are being saved again");
 	watch->restoring = true;
 	upkeep_begin_restoring(upkeep);
@@ -79,7 +79,7 @@ static bool find_missing(struct upkeep *upkeep, bool all)
 	struct backup *backup = upkeep->host->backup;
 
 	if (TAKE_AND_SET(upkeep->watch.restoring, false))
-		backup_settle(backup);
+		backup_end_restore(backup);
 	backup_fetch(backup, begin_fetch, upkeep);
 	return backup_check(backup, all);
 }
@@ -119,7 +119,7 @@ static void await_fetches(struct upkeep *upkeep)
 }
 
 /* A pass that is merging is not waited for, unless it is in the way. */
-static bool make_way(struct upkeep *upkeep)
+static bool end_blocking_pass(struct upkeep *upkeep)
 {
 	struct retention *retention = &upkeep->retention;
 
@@ -141,7 +141,7 @@ void upkeep_repair_cache(struct upkeep *upkeep)
 		watch->failure = 0;
 		if (is_gone(upkeep))
 			reopen(upkeep);
-		if (watch->failure || !make_way(upkeep))
+		if (watch->failure || !end_blocking_pass(upkeep))
 			return;
 		missing = find_missing(upkeep, true);
 		watch->seems_damaged = false;
@@ -165,7 +165,7 @@ int upkeep_check_cache(struct upkeep *upkeep, struct error *error)
 			error, watch->failure,
 			"%s/images was removed while recording, and cannot be made again, so samples will lack names: %s",
 			upkeep->store->session->path, watch->error.text);
-	if (losses > TAKE_AND_SET(watch->told_losses, losses))
+	if (losses > TAKE_AND_SET(watch->reported_losses, losses))
 		return error_set(
 			error, ENOENT,
 			"files were removed from %s/images while recording, and %zu cannot be saved again, so their samples may lack names; record again",

@@ -11,18 +11,18 @@
 
 /*
  * A step ends a round at once, so that round's samples are from before it. But one that follows the
- * last by more than this comes after a lull, in which the step most likely lay.
+ * last by more than this comes after an idle gap, in which the step most likely lay.
  */
-#define LULL_NS (300 * NSEC_PER_MSEC)
+#define IDLE_GAP_NS (300 * NSEC_PER_MSEC)
 
 static bool is_step(u64 ahead_ns, u64 other_ns)
 {
 	return MIN(ahead_ns - other_ns, other_ns - ahead_ns) >= LEAST_STEP_NS;
 }
 
-static bool follows_lull(const struct wall_clock *clock, u64 time_ns)
+static bool follows_idle_gap(const struct wall_clock *clock, u64 time_ns)
 {
-	return !clock->read_ns || time_ns > clock->read_ns + LULL_NS;
+	return !clock->read_ns || time_ns > clock->read_ns + IDLE_GAP_NS;
 }
 
 void store_note_clock(struct store *store, u64 time_ns, u64 real_time_ns)
@@ -40,7 +40,7 @@ void store_date_round(struct store *store, u64 earliest_ns, u64 time_ns, u64 rea
 	struct wall_clock *clock = &store->clock;
 	u64 ahead_ns = real_time_ns - time_ns;
 
-	if (store->began_ns == FOREVER && follows_lull(clock, time_ns))
+	if (store->began_ns == FOREVER && follows_idle_gap(clock, time_ns))
 		clock->epoch_ahead_ns = ahead_ns;
 	if (is_step(ahead_ns, clock->epoch_ahead_ns))
 		ahead_ns = clock->epoch_ahead_ns;
@@ -56,7 +56,7 @@ bool store_clock_has_stepped(const struct store *store)
 
 bool store_foresee_clock(struct store *store, u64 time_ns, u64 real_time_ns)
 {
-	if (store->earliest_ns != FOREVER || !follows_lull(&store->clock, time_ns))
+	if (store->earliest_ns != FOREVER || !follows_idle_gap(&store->clock, time_ns))
 		return false;
 	store_note_clock(store, time_ns, real_time_ns);
 	return true;

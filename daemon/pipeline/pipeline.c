@@ -60,7 +60,7 @@ int pipeline_finish_store(struct pipeline *pipeline, struct error *error)
 	return ret;
 }
 
-static int leave_ruined_epoch(struct pipeline *pipeline, struct error *error)
+static int leave_overwritten_epoch(struct pipeline *pipeline, struct error *error)
 {
 	struct totals began = pipeline->store->at_epoch;
 	int ret;
@@ -90,7 +90,7 @@ int pipeline_repair_store(struct pipeline *pipeline, bool counts_loss, struct er
 	if (store_fd < 0)
 		return store_fd;
 	if (db_writer_is_ruined(pipeline->store->writer))
-		return leave_ruined_epoch(pipeline, error);
+		return leave_overwritten_epoch(pipeline, error);
 	if (db_writer_has_file(pipeline->store->writer))
 		return leave_moved_store(pipeline, error);
 	upkeep_leave_store(pipeline->upkeep);

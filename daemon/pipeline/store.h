@@ -124,7 +124,7 @@ bool store_begin_seal(struct store *store, struct db_prelude prelude);
 /* Between rounds: a reading of both clocks, for a source that ends no round while it is idle. */
 void store_note_clock(struct store *store, u64 time_ns, u64 real_time_ns);
 
-/* The same for the end of the next round. False if it is ignored, since no lull comes before. */
+/* The same for the end of the next round. False if it is ignored, since no idle gap precedes it. */
 bool store_foresee_clock(struct store *store, u64 time_ns, u64 real_time_ns);
 
 /* Widens the open epoch's span, for a round whose first sample was at @earliest_ns. */

@@ -7,9 +7,9 @@
 
 struct cache_watch {
 	u64 look_ns; /* the next */
-	bool seems_damaged, restoring, has_said;
+	bool seems_damaged, restoring, has_logged;
 	size_t fetching; /* jobs */
-	size_t told_losses;
+	size_t reported_losses;
 	bool has_failed; /* and has said so */
 	int failure;
 	struct error error;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Weighs a file's state and its watch's counts, at each look and when the worker has read it. */
+/* Tells whether a file's content has changed, from its status and its watch's counts. */
 #include "daemon/process/content.h"
 
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include "daemon/messages.h"
 
 /* A job whose result is yet to be judged. */
-struct inquiry {
+struct request {
 	struct content content;
 	struct content_claim claim;
 	struct images *images;
@@ -144,9 +144,9 @@ void content_free(struct content *content)
 }
 
 /* Whether what the worker read is what the file held at the last look. */
-static bool is_unchanged(const struct inquiry *inquiry, const struct worker_result *result)
+static bool is_unchanged(const struct request *request, const struct worker_result *result)
 {
-	const struct content *content = &inquiry->content;
+	const struct content *content = &request->content;
 	bool same_stamp = result->ctime_ns == content->state.ctime_ns;
 	struct watch_counts news;
 
@@ -155,7 +155,7 @@ static bool is_unchanged(const struct inquiry *inquiry, const struct worker_resu
 	if (!content->watch)
 		return false;
 	news = news_of(content);
-	if (!content->watch->owner && !inquiry->has_descriptor)
+	if (!content->watch->owner && !request->has_descriptor)
 		return false;
 	/* A change with no event was made through a mapping, or on another machine. */
 	return !news.writes && !news.closes &&
@@ -163,13 +163,13 @@ static bool is_unchanged(const struct inquiry *inquiry, const struct worker_resu
 }
 
 /* Whether the file had the same digest before the claim's span, and has not been written since. */
-static bool repeats_reading(const struct inquiry *inquiry, const struct digest *digest)
+static bool repeats_reading(const struct request *request, const struct digest *digest)
 {
-	const struct watch *watch = inquiry->content.watch;
+	const struct watch *watch = request->content.watch;
 
 	return watch->reading.known && watch->reading.writes == watch->counts.writes &&
-	       watch->reading.writes == inquiry->content.counts.writes &&
-	       watch->reading.from_ns <= inquiry->claim.from_ns &&
+	       watch->reading.writes == request->content.counts.writes &&
+	       watch->reading.from_ns <= request->claim.from_ns &&
 	       digest_equal(&watch->reading.digest, digest);
 }
 
@@ -181,51 +181,51 @@ static void note_reading(struct watch *watch, const struct digest *digest, u64 f
 	watch->reading = (typeof(watch->reading)){ *digest, from_ns, watch->counts.writes, true };
 }
 
-static bool accept_result(const struct inquiry *inquiry, const struct worker_result *result)
+static bool accept_result(const struct request *request, const struct worker_result *result)
 {
 	const struct digest *digest = &result->identity.digest;
-	struct watch *watch = inquiry->content.watch;
-	bool accepted = !inquiry->claim.doubtful && is_unchanged(inquiry, result);
+	struct watch *watch = request->content.watch;
+	bool accepted = !request->claim.doubtful && is_unchanged(request, result);
 
 	if (!watch)
 		return accepted;
 	watch_update(watch);
-	accepted = accepted || repeats_reading(inquiry, digest);
-	if (watch->counts.writes == inquiry->content.counts.writes)
+	accepted = accepted || repeats_reading(request, digest);
+	if (watch->counts.writes == request->content.counts.writes)
 		note_reading(watch, digest,
-			     accepted ? inquiry->claim.from_ns : clock_ns(CLOCK_REALTIME));
+			     accepted ? request->claim.from_ns : clock_ns(CLOCK_REALTIME));
 	return accepted;
 }
 
-static void judge(void *context, const struct worker_result *result)
+static void on_identified(void *context, const struct worker_result *result)
 {
 	static const struct worker_result changed = { .identity.state = DB_CHANGED };
-	AUTO_FREE struct inquiry *inquiry = context;
+	AUTO_FREE struct request *request = context;
 
-	if (result && result->identity.state == DB_IDENTIFIED && !accept_result(inquiry, result)) {
-		log_line("%s: it was changed before it could be read", inquiry->image->db.name);
+	if (result && result->identity.state == DB_IDENTIFIED && !accept_result(request, result)) {
+		log_line("%s: it was changed before it could be read", request->image->db.name);
 		result = &changed;
 	}
 	if (result)
-		images_set_identity(inquiry->images, inquiry->image, result);
-	image_unref(inquiry->image);
-	content_free(&inquiry->content);
+		images_set_identity(request->images, request->image, result);
+	image_unref(request->image);
+	content_free(&request->content);
 }
 
 void content_identify(const struct content *content, struct content_claim claim,
 		      struct images *images, struct image *image, struct worker_job *job)
 {
-	struct inquiry *inquiry = malloc(sizeof(*inquiry));
+	struct request *request = malloc(sizeof(*request));
 
-	if (!inquiry) {
+	if (!request) {
 		closep(&job->fd);
 		image->db.identity.state = DB_UNREADABLE;
 		return;
 	}
-	*inquiry = (struct inquiry){ *content, claim, images, image_ref(image), job->fd >= 0 };
+	*request = (struct request){ *content, claim, images, image_ref(image), job->fd >= 0 };
 	watch_ref(content->watch);
 	job->size = content->state.size;
 	job->mtime_ns = job->ctime_ns = 0;
 	job->watched = true;
-	jobs_submit(images->jobs, job, judge, inquiry);
+	jobs_submit(images->jobs, job, on_identified, request);
 }

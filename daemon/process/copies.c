@@ -9,7 +9,7 @@
 
 #define PIECE_BYTES 4096
 #define MAX_PIECES 16
-#define PATIENCE_NS (50 * NSEC_PER_MSEC)
+#define TIMEOUT_NS (50 * NSEC_PER_MSEC)
 
 struct comparison {
 	int file; /* O_PATH */
@@ -76,7 +76,7 @@ int copy_compare(const struct mapping *mapping, u32 pid, u32 tid)
 		return -ENOMEM;
 	*comparison = (struct comparison){ TAKE_FD(file), tid, mapping->start, mapping->end,
 					   .bias = mapping->bias };
-	ret = bounded_run(&call, comparison, PATIENCE_NS);
+	ret = bounded_run(&call, comparison, TIMEOUT_NS);
 	if (ret)
 		return ret;
 	ret = comparison->result;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One inotify descriptor, which is read only when a count is wanted. */
+/* Counts the changes to files through one inotify descriptor, read only when a count is wanted. */
 #include "daemon/process/watch.h"
 
 #include <fcntl.h>
@@ -12,7 +12,7 @@
 
 #define METADATA_EVENTS (IN_ATTRIB | IN_MOVE_SELF | IN_DELETE_SELF)
 #define MAX_WATCHES 4096 /* half of the least that a user is allowed */
-#define PATIENCE_NS (20 * NSEC_PER_MSEC)
+#define TIMEOUT_NS (20 * NSEC_PER_MSEC)
 
 /* Adding a watch checks permissions, for which a file system may ask its server. */
 struct request {
@@ -53,7 +53,7 @@ static int ask_kernel(struct watches *watches, int fd, u64 device, struct watch 
 		return -ENOMEM;
 	*request = (struct request){ fcntl(watches->fd, F_DUPFD_CLOEXEC, 0),
 				     .file = fcntl(fd, F_DUPFD_CLOEXEC, 0) };
-	if (bounded_run(&call, request, PATIENCE_NS)) {
+	if (bounded_run(&call, request, TIMEOUT_NS)) {
 		map_put(&watches->slow_devices, &device, sizeof(device), watches);
 		return -ETIMEDOUT;
 	}

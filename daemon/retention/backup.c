@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Takes hold of the image cache's files, and lets them go. */
+/* Maps the image cache's files that are in use, and unmaps those that are pruned. */
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>

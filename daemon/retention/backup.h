@@ -46,7 +46,7 @@ bool backup_check(struct backup *backup, bool all);
 int backup_restore(const struct backup *backup);
 
 /* After that: holds the new files, and gives up on those that did not come back. */
-void backup_settle(struct backup *backup);
+void backup_end_restore(struct backup *backup);
 
 /* Passes to @fetch the jobs that could save what was removed and is not held, or found no room. */
 typedef void backup_fetch_fn(void *context, const struct digest *digest, struct worker_job job);

@@ -158,7 +158,7 @@ static void settle_missing(struct backup *backup, struct held *held)
 	}
 }
 
-void backup_settle(struct backup *backup)
+void backup_end_restore(struct backup *backup)
 {
 	struct held *held;
 

@@ -53,15 +53,15 @@ struct retention_outcome {
 	int restore_error;
 };
 
-/* retention_pass.c */
+/* pass.c */
 void retention_run_pass(struct retention_task *task, struct retention_outcome *outcome);
 
-/* retention_needs.c: both fill a map for image_cache_prune(). */
+/* needs.c: both fill a map for image_cache_prune(). */
 int retention_mark_image(struct map *needed, const struct db_image *image, enum cache_worth worth);
 /* -E2BIG if the sessions have more than @most_epochs. */
 int retention_list_needs(int session_fd, struct map *needed, size_t most_epochs);
 
-/* retention_age.c */
+/* age.c */
 s64 retention_uptime_ns(void);
 void retention_format_boot_time(char text[static 24], s64 boot_ns);
 /* Maps the sequence of each epoch that has a time to a new u64: what its clock would show now. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One packet each way: the request as typed, then a status character and a text. */
+/* The control socket. One packet each way: the request as typed, then a status and a text. */
 #include "daemon/session/control.h"
 
 #include <string.h>

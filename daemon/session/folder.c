@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Whose a new folder is, and what a user does about one that root left. */
+/* Makes and opens folders with the right owner, and sets aside those that root left. */
 #include <inttypes.h>
 #include <string.h>
 #include <sys/xattr.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Walks the path a name at a time, so that what was checked is what is opened. */
+/* Opens a path a name at a time, so that what was checked is what is opened. */
 #include "daemon/session/safe_path.h"
 
 #include <limits.h>

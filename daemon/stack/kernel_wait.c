@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The worker only fills the image cache. Whatever it failed to save, the recorder reads again. */
+/* Holds kernel samples while the worker saves the kernel's symbols. If it fails, we read them. */
 #include "daemon/stack/kernel_wait.h"
 
 static void ignore_result(void *context UNUSED, const struct worker_result *result UNUSED)

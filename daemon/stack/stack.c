@@ -5,7 +5,7 @@
 #include "daemon/perf/registers.h"
 #include "libutil/clock.h"
 
-#define DUMP_PATIENCE_NS (5 * NSEC_PER_MSEC)
+#define DUMP_TIMEOUT_NS (5 * NSEC_PER_MSEC)
 
 void stack_init(struct stack *stack, const struct services *services, u32 depth, u32 kernel_limit)
 {
@@ -29,14 +29,14 @@ void stack_free(struct stack *stack)
 	modules_free(&stack->modules);
 }
 
-static struct walk describe_walk(struct stack *stack, bool patient)
+static struct walk describe_walk(struct stack *stack, bool may_defer)
 {
 	return (struct walk){ .host = stack->host,
 			      .files = &stack->files,
 			      .tables = &stack->tables,
 			      .snapshots = &stack->snapshots,
 			      .depth = stack->depth,
-			      .patient = patient,
+			      .may_defer = may_defer,
 			      .frames = stack->frames };
 }
 
@@ -70,7 +70,7 @@ static int add_user_frames(struct stack *stack, struct walk *walk)
 	if (walk->waits && backlog_add(&stack->backlog, walk))
 		return -EINPROGRESS;
 	if (walk->waits && !walk->awaited) {
-		walk->patient = false;
+		walk->may_defer = false;
 		sample->nr_frames--;
 		sample->end = walk_user(walk);
 	}
@@ -145,9 +145,9 @@ int stack_locate(struct stack *stack, const struct sample *sample, struct tracke
 	return walk_add_frame(&walk, address);
 }
 
-static void resume_generated(struct stack *stack, bool patient)
+static void resume_generated(struct stack *stack, bool may_defer)
 {
-	const struct walk model = describe_walk(stack, patient);
+	const struct walk model = describe_walk(stack, may_defer);
 
 	backlog_resume_generated(&stack->backlog, &model);
 }
@@ -162,7 +162,7 @@ void stack_end_round(struct stack *stack, bool everything)
 {
 	snapshots_take(&stack->snapshots);
 	if (everything) {
-		snapshots_collect(&stack->snapshots, DUMP_PATIENCE_NS);
+		snapshots_collect(&stack->snapshots, DUMP_TIMEOUT_NS);
 		resume_generated(stack, false);
 	}
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Leads the walker through a process's mappings. */
+/* Walks a user stack: gives the walker a process's mappings, tables and generated code. */
 #include "daemon/stack/walk.h"
 
 #define SKIM_FRAMES 64
@@ -121,7 +121,7 @@ static int read_code(struct unwind_cursor *cursor, __u64 address, void *to, u32 
 	else
 		ret = snapshots_read(walk->snapshots, walk->sample, place.mapping, address, to,
 				     size);
-	walk->waits |= ret == -EAGAIN && walk->patient;
+	walk->waits |= ret == -EAGAIN && walk->may_defer;
 	if (ret == -ESTALE)
 		return UNWIND_CODE_DOUBTFUL;
 	return ret ? UNWIND_CODE_HIDDEN : 0;

@@ -14,8 +14,8 @@ struct walk {
 	struct files *files;
 	struct tables *tables;
 	struct snapshots *snapshots;
-	u32 depth;    /* the most callers, the kernel's included */
-	bool patient; /* it may end to wait for a snapshot */
+	u32 depth;	/* the most callers, the kernel's included */
+	bool may_defer; /* it may end to wait for a snapshot */
 
 	struct sample *sample;
 	struct frame *frames; /* the sample's, with room for them all */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Stands between a caller and a command without either noticing. */
+/* Runs the profiled command, and passes on its signals and exit status. */
 #include "tools/operf/child.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Words operf's last line: the samples, what they leave out, and what to do next. */
+/* Prints operf's last line: the samples, what they leave out, and what to do next. */
 #include "tools/operf/summary.h"
 
 #include <inttypes.h>

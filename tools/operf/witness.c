@@ -18,7 +18,7 @@
 /* A signal that comes to us and to the group within this time counts as one, as with timeout(1). */
 #define SAME_SIGNAL_NS (200 * NSEC_PER_MSEC)
 
-#define PATIENCE_MS 1000
+#define TIMEOUT_MS 1000
 
 /* It answers each line with 0, after the reports that were due. A signal can make "read" fail. */
 static const char script[] = "for n; do trap \"got=1; echo $n\" $n; done; "
@@ -104,7 +104,7 @@ void witness_catch_up(struct witness *witness)
 	witness_listen(witness);
 	if (witness->fd < 0 || send(witness->fd, "\n", 1, MSG_NOSIGNAL | MSG_DONTWAIT) < 1)
 		return;
-	while (take_report(witness, PATIENCE_MS) > 0)
+	while (take_report(witness, TIMEOUT_MS) > 0)
 		continue;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What each request and signal does. */
+/* Serves the daemon's control requests and signals. */
 #include "tools/oprofiled/serve.h"
 
 #include <inttypes.h>

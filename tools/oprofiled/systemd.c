@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Readiness, the watchdog, the status text and the journal. */
+/* Reports to systemd: readiness, the watchdog, the status text and the journal. */
 #include "tools/oprofiled/systemd.h"
 
 #define SD_JOURNAL_SUPPRESS_LOCATION
