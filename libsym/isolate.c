@@ -13,6 +13,11 @@
 static const char complete[] = "\0complete";
 static bool may_fork = true;
 
+bool isolate_may_fork(void)
+{
+	return may_fork;
+}
+
 void isolate_forbid_fork(void)
 {
 	may_fork = false;

@@ -19,3 +19,4 @@ int run_isolated(const struct isolated *task, struct blob *output);
 
 /* Makes every later run fail. Call it before any thread could start one. */
 void isolate_forbid_fork(void);
+bool isolate_may_fork(void);

@@ -13,6 +13,7 @@
 
 #include "libsym/blob.h"
 #include "libsym/debug/debuginfod_query.h"
+#include "libsym/isolate.h"
 #include "libutil/clock.h"
 #include "libutil/error.h"
 #include "libutil/map.h"
@@ -239,6 +240,20 @@ static int ask(const char *urls, const char *build_id)
 	return given_up.count > before ? -EAGAIN : -ENOENT;
 }
 
+/* Without children, nothing tells which server is silent. Any others still get a moment. */
+static int ask_without_children(const char *urls, const char *build_id)
+{
+	static bool has_waited;
+	int fd;
+
+	if (has_waited && !strpbrk(urls, " \t\n"))
+		return -ENOENT;
+	fd = query_here(build_id,
+			has_waited ? MIN(PROBE_AFTER_NS, read_timeout()) : read_timeout());
+	has_waited |= fd == -ETIME;
+	return fd < 0 ? -ENOENT : fd;
+}
+
 int debuginfod_open_debug_file(const char *build_id)
 {
 	const char *urls = secure_getenv("DEBUGINFOD_URLS");
@@ -249,7 +264,8 @@ int debuginfod_open_debug_file(const char *build_id)
 	pthread_mutex_lock(&lock);
 	fd = query_prepare() ?: -EAGAIN;
 	while (fd == -EAGAIN)
-		fd = ask(urls, build_id);
+		fd = isolate_may_fork() ? ask(urls, build_id)
+					: ask_without_children(urls, build_id);
 	pthread_mutex_unlock(&lock);
 	return fd;
 }

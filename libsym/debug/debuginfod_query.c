@@ -13,13 +13,16 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "libutil/clock.h"
+
 #define IMPORT(function) ((typeof(&(function)))dlsym(library, #function))
 
 static void *library;
 
-/* Only the child uses these. */
+/* Of the one request that a process makes at a time. */
 static int parent_fd;
 static long reported_bytes;
+static u64 progress_ns, patience_ns;
 
 int query_prepare(void)
 {
@@ -27,7 +30,8 @@ int query_prepare(void)
 	if (!library)
 		return -ELIBACC;
 	if (!IMPORT(debuginfod_begin) || !IMPORT(debuginfod_find_debuginfo) ||
-	    !IMPORT(debuginfod_set_progressfn) || !IMPORT(debuginfod_get_url))
+	    !IMPORT(debuginfod_set_progressfn) || !IMPORT(debuginfod_get_url) ||
+	    !IMPORT(debuginfod_end))
 		return -ELIBBAD;
 	return 0;
 }
@@ -74,6 +78,35 @@ __attribute__((noreturn)) static void run_child(const struct query_request *requ
 	}
 	tell_parent(true, MIN(fd, 0), path);
 	_exit(0);
+}
+
+static int on_progress_here(debuginfod_client *client, long bytes, long total UNUSED)
+{
+	u64 now = clock_ns(CLOCK_MONOTONIC);
+
+	if (IMPORT(debuginfod_get_url)(client) && bytes - reported_bytes >= QUERY_STEP) {
+		reported_bytes = bytes;
+		progress_ns = now;
+	}
+	return now - progress_ns > patience_ns;
+}
+
+int query_here(const char *build_id, u64 timeout_ns)
+{
+	debuginfod_client *client = IMPORT(debuginfod_begin)();
+	int fd;
+
+	if (!client)
+		return -ENOMEM;
+	reported_bytes = 0;
+	progress_ns = clock_ns(CLOCK_MONOTONIC);
+	patience_ns = timeout_ns;
+	IMPORT(debuginfod_set_progressfn)(client, on_progress_here);
+	fd = IMPORT(debuginfod_find_debuginfo)(client, (const u8 *)build_id, 0, NULL);
+	IMPORT(debuginfod_end)(client);
+	if (fd < 0 && clock_ns(CLOCK_MONOTONIC) - progress_ns > timeout_ns)
+		return -ETIME;
+	return fd;
 }
 
 static void fail(struct query *query, int error)

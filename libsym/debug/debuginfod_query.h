@@ -34,3 +34,9 @@ int query_prepare(void);
 void query_start(struct query *query, const struct query_request *request);
 void query_read_news(struct query *query);
 void query_end(struct query *query);
+
+/*
+ * In place of those three, where no child may be started: asks all of DEBUGINFOD_URLS. Returns a
+ * descriptor, or -ETIME if nothing came for that long. One thread at a time may call it.
+ */
+int query_here(const char *build_id, u64 timeout_ns);

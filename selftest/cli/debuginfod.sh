@@ -82,6 +82,22 @@ check "a download that stops is given up" equal "$(grep -c 'stalled did not answ
 report "${good%good}stalled $good"
 check "and does not keep another server from answering" prints ' served$' cat out
 
+# through_library URLS: as report, by a program that ends if it forks.
+through_library() {
+	rm -rf cache && : >asked
+	env no_proxy=127.0.0.1 DEBUGINFOD_URLS="$1" DEBUGINFOD_TIMEOUT=3 DEBUGINFOD_CACHE_PATH="$PWD/cache" \
+		LD_LIBRARY_PATH="$BUILD/lib" ./reader oprofile_data >out 2>err
+}
+
+echo '#include <pthread.h>
+	#include <stdlib.h>
+	__attribute__((constructor)) static void forbid(void) { pthread_atfork(abort, 0, 0); }' >forbid.c
+gcc -I"$SRC/include" "$SRC/doc/examples/report.c" forbid.c -L"$BUILD/lib" -loprofile -o reader
+through_library "$good"
+check "the library fetches a debug file without forking" prints ' served' cat out
+through_library "$mute"
+check "the library too waits only once for a server that does not answer" equal "$(sort -u asked | wc -l)" 1
+
 exec 3>&-
 wait
 rm -r cache
