@@ -104,7 +104,7 @@ static int read_options(poptContext context, struct poptOption *options)
 	int ret;
 
 	find_lists(options, &lists);
-	while ((ret = poptGetNextOpt(context)) >= FIRST_LIST)
+	while ((ret = poptGetNextOpt(context)) >= FIRST_LIST && ret < FIRST_LIST + lists.count)
 		extend_list(lists.items[ret - FIRST_LIST].variable,
 			    &lists.items[ret - FIRST_LIST].joined);
 	for (int i = 0; i < lists.count; i++)

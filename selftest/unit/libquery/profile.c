@@ -10,10 +10,10 @@
 /* The four functions below take the place of libsym's. Function N is at N * 0x100, in every image.
  */
 static const struct sym_symbol functions[] = {
-	{ "zero", 0x000, 0x100, 0x1000, false },
-	{ "one", 0x100, 0x100, 0x1100, false },
-	{ "two", 0x200, 0x100, 0x1200, false },
-	{ "opened-as+0x300", 0x300, 0x100, 0x1300, true },
+	{ "zero", 0x000, 0x100, 0x1000, false, NULL },
+	{ "one", 0x100, 0x100, 0x1100, false, NULL },
+	{ "two", 0x200, 0x100, 0x1200, false, NULL },
+	{ "opened-as+0x300", 0x300, 0x100, 0x1300, true, NULL },
 };
 
 #define TEXT_START 0x100
