@@ -211,6 +211,11 @@ static int parse_absolute(const char *text, time_t now, long double *seconds, st
 	take_day(&text, &fields);
 	take_time(&text, &fields, &fraction);
 	clock = timegm(&fields);
+	/* Past the end of a 32-bit time_t. */
+	if (clock == -1 && fields.tm_year > 70) {
+		*seconds = (long double)UINT64_MAX;
+		return 0;
+	}
 	ret = *zone ? 0 : from_local(clock, !has_time, &offset, error);
 	*seconds = (long double)(clock - offset) + fraction;
 	return ret;

@@ -55,11 +55,13 @@ $(CROSS_PROGRAMS): $(BUILD)/programs/%: selftest/cross/$$(firstword $$(subst -, 
 	$(Q)$(PLAIN_CC) -O2 -I. $< -o $@
 
 # opdb, for a machine that lacks the libraries of the other tools.
-$(BUILD)/bin/opdb-alone: $(addprefix tools/,opdb.c merge.c folder.c format.c) libquery/open_session.c \
-		$(addprefix libsym/,blob.c cache.c jit_log.c) $(call archives_of,asan,libdb)
+$(BUILD)/bin/opdb-alone: $(wildcard tools/opdb/*.c) tools/common/output_dir.c tools/common/format.c \
+		libquery/open_session.c libsym/blob.c libsym/jit/log.c \
+		$(filter-out libsym/cache/skeleton_%,$(wildcard libsym/cache/*.c)) \
+		$(call archives_of,asan,libdb)
 	$(call say,LD,$@)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(PROJECT_CFLAGS) $(SANITIZE) -I. -ffunction-sections -Wl,--gc-sections $^ \
+	$(Q)$(CC) $(PROJECT_CFLAGS) $(SANITIZE) -I. -Iinclude -ffunction-sections -Wl,--gc-sections $^ \
 		$(call libs_of,libdb) -o $@
 
 # Whatever is compiled after scripts/setup is compiled by a new make, which sees what it installed.
