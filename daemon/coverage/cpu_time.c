@@ -10,11 +10,15 @@
 #define CLOCK_KIND_TICKED 0
 #define CLOCK_KIND_TICKED_USER 1
 
+#define ANY_CPU UINT32_MAX
+
 /*
- * The event has a CPU only so that it can have a ring: it counts as enabled wherever its task runs.
- * When the kernel switches between related tasks it swaps their events, and then their clocks back,
- * pairing events by their place in two lists. Being opened first and inherited first, as a pinned
- * event is, gives ours the same place in both.
+ * Only an inherited event with a @cpu can have a ring, and so report. It counts as enabled wherever
+ * its task runs, but on Linux 7.3 only while another event runs there; the one of ANY_CPU does.
+ *
+ * When the kernel switches between related tasks it swaps their events, and then the reporting
+ * clocks back, pairing events by their place in two lists. Being opened first and inherited first,
+ * as a pinned event is, gives that one the same place in both.
  */
 static int open_clock(const struct perf_request *request, u32 tid, u32 cpu)
 {
@@ -22,9 +26,24 @@ static int open_clock(const struct perf_request *request, u32 tid, u32 cpu)
 
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
 	attr.disabled = false;
-	attr.pinned = attr.inherit = attr.inherit_stat = true;
+	attr.inherit = true;
+	attr.pinned = attr.inherit_stat = cpu != ANY_CPU;
 	attr.inherit_thread = request->own_threads != NULL;
 	return access_open_sparingly(&attr, (pid_t)tid, cpu);
+}
+
+static int open_on_thread(struct task_clocks *clocks, const struct perf_request *request, u32 tid,
+			  u32 cpu)
+{
+	AUTO_CLOSE int reporting = open_clock(request, tid, cpu);
+	AUTO_CLOSE int total = reporting < 0 ? -1 : open_clock(request, tid, ANY_CPU);
+
+	if (reporting < 0)
+		return reporting;
+	if (total < 0)
+		return total;
+	return vec_push(&clocks->threads,
+			(struct task_clock){ TAKE_FD(reporting), TAKE_FD(total) });
 }
 
 /* In one pass, so that no thread both inherits a clock and gets its own. */
@@ -35,15 +54,11 @@ static int open_on_process(struct task_clocks *clocks, const struct perf_request
 
 	if (perf_list_threads(request, pid, &tids) == -EMFILE)
 		return -EMFILE;
-	if (vec_reserve(&clocks->fds, tids.all.count))
-		return -ENOMEM;
 	vec_for_each(tid, &tids.all) {
-		int fd = open_clock(request, *tid, cpu);
+		int ret = open_on_thread(clocks, request, *tid, cpu);
 
-		if (fd >= 0)
-			clocks->fds.items[clocks->fds.count++] = fd;
-		else if (fd != -ESRCH)
-			return fd;
+		if (ret && ret != -ESRCH)
+			return ret;
 	}
 	return 0;
 }
@@ -61,29 +76,31 @@ int task_clocks_open(struct task_clocks *clocks, const struct perf_request *requ
 			return access_explain(request, request->pids[i], ret, error);
 	}
 	/* A ring of their own, since they write from any CPU. The samples' rings come first. */
-	owner = clocks->fds.count ? buffers_add_cpu_times(buffers, cpu) : -1;
-	for (size_t i = 0; owner >= 0 && i < clocks->fds.count; i++)
-		buffers_connect(clocks->fds.items[i], owner);
+	owner = clocks->threads.count ? buffers_add_cpu_times(buffers, cpu) : -1;
+	for (size_t i = 0; owner >= 0 && i < clocks->threads.count; i++)
+		buffers_connect(clocks->threads.items[i].reporting, owner);
 	return 0;
 }
 
 void task_clocks_close(struct task_clocks *clocks)
 {
-	vec_for_each(fd, &clocks->fds)
-		closep(fd);
-	vec_free(&clocks->fds);
+	vec_for_each(clock, &clocks->threads) {
+		closep(&clock->reporting);
+		closep(&clock->total);
+	}
+	vec_free(&clocks->threads);
 }
 
 u64 task_clocks_read(const struct task_clocks *clocks)
 {
 	u64 total = 0;
 
-	vec_for_each(fd, &clocks->fds) {
+	vec_for_each(clock, &clocks->threads) {
 		struct {
 			u64 count, enabled_ns;
 		} reading;
 
-		if (read(*fd, &reading, sizeof(reading)) == sizeof(reading))
+		if (read(clock->total, &reading, sizeof(reading)) == sizeof(reading))
 			total += reading.enabled_ns;
 	}
 	return total;

@@ -5,12 +5,15 @@
 #include "daemon/perf/buffers.h"
 #include "daemon/perf/source.h"
 
-/*
- * An idle, inherited event on each thread, whose clock runs while its task does. A task that
- * inherited it leaves a PERF_RECORD_READ when it ends, though some kernels write none.
- */
+/* Two idle, inherited events on a thread, whose clocks run while their task does. */
+struct task_clock {
+	int reporting; /* an heir leaves a PERF_RECORD_READ when it ends, though not on every kernel
+			*/
+	int total;
+};
+
 struct task_clocks {
-	VEC(int) fds;
+	VEC(struct task_clock) threads;
 };
 
 /* Before any other event is opened on those threads. Close even after a failure. */
