@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The lock, the logs and complete_dump. Anybody might write what they hold, or nothing, so such a
- * file is ours only if it also has FILE_MARK or exactly the mode that we give it.
+ * file is ours only if it also has FILE_MARK. Earlier releases set none, so a log with exactly our
+ * mode is continued too. That proves too little to replace a file: a umask of 027 gives that mode.
  */
 #include <fnmatch.h>
 #include <string.h>
@@ -17,7 +18,7 @@
 
 struct own_file {
 	int fd;
-	bool has_our_mode;
+	bool is_marked, has_our_mode;
 	char head[64];
 };
 
@@ -39,8 +40,8 @@ static int examine(struct own_file *file, int dirfd, const char *name, int flags
 	*file = (struct own_file){ .fd = open_plain(dirfd, name, flags, &status) };
 	if (file->fd < 0)
 		return file->fd;
-	file->has_our_mode =
-		status.st_mode & FILE_MARK || (status.st_mode & ALLPERMS) == SESSION_FILE_MODE;
+	file->is_marked = status.st_mode & FILE_MARK;
+	file->has_our_mode = file->is_marked || (status.st_mode & ALLPERMS) == SESSION_FILE_MODE;
 	size = pread(file->fd, file->head, sizeof(file->head) - 1, 0);
 	return status.st_nlink > 1 || size != (ssize_t)strlen(file->head) ? -EEXIST : 0;
 }
@@ -59,6 +60,7 @@ static int examine_or_create(struct own_file *file, int dirfd, const char *name,
 	if (file->fd < 0)
 		return -errno;
 	sudo_give_in(dirfd, file->fd);
+	file->is_marked = true;
 	file->has_our_mode = true;
 	return 0;
 }
@@ -107,9 +109,12 @@ static int lock_file(struct session *session)
 		return 0;
 	if (ret)
 		return ret;
+	/* Such as flock(1) makes. Whoever holds it is no recorder. */
+	if (!lock.is_marked && !*lock.head)
+		return 0;
 	if (flock(lock.fd, LOCK_EX | LOCK_NB))
 		return -errno;
-	if (!lock.has_our_mode)
+	if (!lock.is_marked)
 		return 0;
 	if (!ftruncate(lock.fd, 0))
 		dprintf(lock.fd, "%d", getpid());
@@ -225,7 +230,7 @@ void session_note_dump(const struct session *session)
 	AUTO_OWN_FILE(file);
 	int ret = examine_or_create(&file, session->dirfd, COMPLETE_DUMP, O_RDWR);
 
-	if (!ret && (begins(&file, "1\n") || (file.has_our_mode && !*file.head)))
+	if (!ret && (begins(&file, "1\n") || (file.is_marked && !*file.head)))
 		ret = write_all(file.fd, "1\n", 2);
 	if (ret && ret != -EEXIST)
 		log_line("cannot write %s/" COMPLETE_DUMP ": %s", session->path, strerror(-ret));

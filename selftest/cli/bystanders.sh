@@ -108,10 +108,18 @@ cp samples/previous/0000000001.epoch samples/.displaced
 head -c 20 samples/previous/0000000002.epoch >samples/current/0000000002.epoch.tmp
 install -m 1600 /dev/null samples/current/0000000003.epoch.1.tmp
 install -m 640 /dev/null samples/current/0000000004.epoch.tmp && truncate -s 64K samples/current/0000000004.epoch.tmp
-printf 4194304 >lock && chmod 640 lock
+printf 4194304 >lock && chmod 1640 lock
 idle true
 idle true
 check "what a crash left behind is cleared away" equal "$(left)" samples/operf.log
+
+for content in 12345 ''; do
+	(umask 027 && printf %s "$content" >lock && rm complete_dump && : >complete_dump)
+	replay && idle true
+	check "a lock of '$content' and an empty complete_dump, made under umask 027, are the user's" \
+		equal "$(cat lock complete_dump 2>&1)" "$content"
+	rm -f lock
+done
 
 original='samples/current/{root}/bin/p/{dep}/{root}/bin/p'
 mkdir -p "$original" samples/current/stats/cpu0 samples/current/stats/throttled

@@ -49,8 +49,12 @@ replay "$capture" 2>/dev/null
 check "a session can be saved with no daemon" oprofiled --session-dir=data --control=save:kept
 check "under a name that is free" refuses 'already exists' oprofiled --session-dir=data --control=save:kept
 check "and has no slash" refuses 'cannot name a session' oprofiled --session-dir=data --control=save:../out
+check "a user's own lock, held with flock, is no obstacle" \
+	flock data/lock oprofiled --session-dir=data --replay="$capture"
+printf %s $$ >data/lock
 check "a folder that another recorder holds is refused" refuses 'is recording into' \
 	flock data/lock oprofiled --session-dir=data --replay="$capture"
+rm data/lock
 
 mkdir -p real/deep && ln -s real/deep short-cut && ln -s loop loop && ln -s absent dangling
 check "one's own link may lead to the session folder" \
