@@ -10,10 +10,15 @@
 #include <elfutils/debuginfod.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "libutil/clock.h"
+#include "libutil/file.h"
+
+#define MAX_LOG_SIZE (1 << 20)
 
 #define IMPORT(function) ((typeof(&(function)))dlsym(library, #function))
 
@@ -31,7 +36,7 @@ int query_prepare(void)
 		return -ELIBACC;
 	if (!IMPORT(debuginfod_begin) || !IMPORT(debuginfod_find_debuginfo) ||
 	    !IMPORT(debuginfod_set_progressfn) || !IMPORT(debuginfod_get_url) ||
-	    !IMPORT(debuginfod_end))
+	    !IMPORT(debuginfod_set_verbose_fd) || !IMPORT(debuginfod_end))
 		return -ELIBBAD;
 	return 0;
 }
@@ -57,6 +62,38 @@ static int on_progress(debuginfod_client *client, long bytes, long total UNUSED)
 	return 0;
 }
 
+/*
+ * The library takes a server that hangs up, or a proxy that gave up on one, for one that lacks the
+ * file. Only curl's words in its log tell them apart.
+ */
+static int cause_of_miss(int log)
+{
+	AUTO_FREE char *text = NULL;
+
+	if (lseek(log, 0, SEEK_SET) || read_fd(log, MAX_LOG_SIZE, &text, NULL))
+		return -ENOENT;
+	if (strstr(text, "Empty reply from server") || strstr(text, "returned error: 502"))
+		return -ECONNRESET;
+	if (strstr(text, "returned error: 504"))
+		return -ETIMEDOUT;
+	return -ENOENT;
+}
+
+static int find(debuginfod_client *client, const char *build_id, char **path)
+{
+	AUTO_CLOSE int log = getenv("DEBUGINFOD_VERBOSE") ? -1 : memfd_create("log", MFD_CLOEXEC);
+	int fd;
+
+	if (log >= 0)
+		IMPORT(debuginfod_set_verbose_fd)(client, log);
+	/* A length of 0 says that the id is text. */
+	fd = IMPORT(debuginfod_find_debuginfo)(client, (const u8 *)build_id, 0, path);
+	if (log < 0)
+		return fd;
+	IMPORT(debuginfod_set_verbose_fd)(client, -1);
+	return fd == -ENOENT ? cause_of_miss(log) : fd;
+}
+
 __attribute__((noreturn)) static void run_child(const struct query_request *request)
 {
 	debuginfod_client *client;
@@ -72,9 +109,7 @@ __attribute__((noreturn)) static void run_child(const struct query_request *requ
 	client = IMPORT(debuginfod_begin)();
 	if (client) {
 		IMPORT(debuginfod_set_progressfn)(client, on_progress);
-		/* A length of 0 says that the id is text. */
-		fd = IMPORT(debuginfod_find_debuginfo)(client, (const u8 *)request->build_id, 0,
-						       &path);
+		fd = find(client, request->build_id, &path);
 	}
 	tell_parent(true, MIN(fd, 0), path);
 	_exit(0);
@@ -102,8 +137,10 @@ int query_here(const char *build_id, u64 timeout_ns)
 	progress_ns = clock_ns(CLOCK_MONOTONIC);
 	patience_ns = timeout_ns;
 	IMPORT(debuginfod_set_progressfn)(client, on_progress_here);
-	fd = IMPORT(debuginfod_find_debuginfo)(client, (const u8 *)build_id, 0, NULL);
+	fd = find(client, build_id, NULL);
 	IMPORT(debuginfod_end)(client);
+	if (fd == -ECONNRESET || fd == -ETIMEDOUT)
+		return -ETIME;
 	if (fd < 0 && clock_ns(CLOCK_MONOTONIC) - progress_ns > timeout_ns)
 		return -ETIME;
 	return fd;

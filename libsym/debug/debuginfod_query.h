@@ -37,6 +37,6 @@ void query_end(struct query *query);
 
 /*
  * In place of those three, where no child may be started: asks all of DEBUGINFOD_URLS. Returns a
- * descriptor, or -ETIME if nothing came for that long. One thread at a time may call it.
+ * descriptor, or -ETIME if no answer came in that time. One thread at a time may call it.
  */
 int query_here(const char *build_id, u64 timeout_ns);

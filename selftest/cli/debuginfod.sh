@@ -29,6 +29,7 @@ mkdir -p www/buildid/aaaaaaa3 && cp three.debug www/buildid/aaaaaaa3/debuginfo
 sampled one two three
 
 # Below /mute nothing is answered, and each request is logged; below /stalled, a download stops.
+# Below /hangup the connection is closed, and below /proxy the answer is that none came.
 # It ends with its standard input.
 cat >server.py <<'END'
 import http.server, sys, threading
@@ -38,6 +39,9 @@ class Handler(http.server.SimpleHTTPRequestHandler):
         if self.path.startswith("/mute"):
             print(self.path.split("/")[3], file=open("../asked", "a"), flush=True)
             threading.Event().wait()
+        if self.path.startswith(("/hangup", "/proxy")):
+            print(self.path.split("/")[3], file=open("../asked", "a"), flush=True)
+            return self.send_error(504) if self.path.startswith("/proxy") else None
         if self.path.startswith("/stalled"):
             self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 99999\r\n\r\nELF")
             threading.Event().wait()
@@ -82,6 +86,16 @@ check "a download that stops is given up" equal "$(grep -c 'stalled did not answ
 report "${good%good}stalled $good"
 check "and does not keep another server from answering" prints ' served$' cat out
 
+for kind in hangup proxy; do
+	rm -r cache
+	report "${good%good}$kind"
+	check "a server that gives no answer ($kind) is asked once, and named" \
+		equal "$(wc -l <asked), $(grep -c "$kind failed: " err)" "1, 1"
+	rm -r cache
+	report "${good%good}$kind $good"
+	check "a working server beside that one ($kind) is still used" prints ' served$' cat out
+done
+
 # through_library URLS: as report, by a program that ends if it forks.
 through_library() {
 	rm -rf cache && : >asked
@@ -97,6 +111,8 @@ through_library "$good"
 check "the library fetches a debug file without forking" prints ' served' cat out
 through_library "$mute"
 check "the library too waits only once for a server that does not answer" equal "$(sort -u asked | wc -l)" 1
+through_library "${good%good}hangup"
+check "the library asks only once a server that hangs up" equal "$(wc -l <asked)" 1
 
 exec 3>&-
 wait
