@@ -143,7 +143,7 @@ Both runs must do the same work, with the same event; see _doc/diff.md_.
 
 *--fail-on-regression*=_PERCENT_
 	Exit with 2 if a row is marked *worse* and its whole interval lies above this.
-	Exit with 1 if too much of a run is missing to tell.
+	Exit with 1 if too much of a run is missing to tell, or the runs are too short.
 
 ## Output
 

@@ -62,6 +62,14 @@ check "nor do they hide a row that they might explain" gives 1 'cannot tell.*lea
 check "without the gate, such runs are shown" prints '^ +1000\.0 +200\.0 .*leaf' \
 	opreport --diff=base session:lossy
 
+run three prog leaf=3
+run six prog leaf=6
+run sixty prog leaf=60
+run hundred prog leaf=50 middle=50
+check "runs of a few samples are no pass" gives 1 'cannot tell.* 3 and 6 samples are too few' three six
+check "unless even they show a regression" gives 2 'regression: the total' three sixty
+check "a hundred samples are enough" gives 0 total hundred hundred
+
 run dropped prog leaf=500 middle=500 'tally dropped 3000'
 check "dropped epochs are in the total" gives 2 'regression: the total' base dropped
 run filtered prog leaf=1000 middle=1000 'tally filtered 9000'

@@ -19,6 +19,8 @@
 /* The gate allows as many percent of a run to be missing as it tolerates, within these bounds. */
 #define LEAST_TOLERATED_MISSING 1
 #define MOST_TOLERATED_MISSING 10
+/* Runs are too short if their total may exceed what is tolerated by this factor, unnoticed. */
+#define MOST_UNNOTICED_FACTOR 2
 #define CANNOT_TELL "cannot tell whether there is a regression: "
 
 int diff_chosen;
@@ -297,6 +299,17 @@ static void require_certainty(void)
 		    as_percent(kernel.low));
 }
 
+static void require_enough_samples(void)
+{
+	const struct change *total = &diff.changes.total;
+	double tolerated = 1 + MAX(diff.tolerance, diff.min_effect) / 100;
+
+	if (total->ratio.high > tolerated * MOST_UNNOTICED_FACTOR)
+		die(CANNOT_TELL "%" PRIu64 " and %" PRIu64
+				" samples are too few; record for longer, or raise --frequency",
+		    total->samples[0], total->samples[1]);
+}
+
 int diff_status(int status)
 {
 	if (status || !tolerance_text)
@@ -304,5 +317,6 @@ int diff_status(int status)
 	if (name_regressions())
 		return EXIT_REGRESSION;
 	require_certainty();
+	require_enough_samples();
 	return EXIT_SUCCESS;
 }
