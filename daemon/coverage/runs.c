@@ -168,6 +168,7 @@ static void on_exec(struct runs *runs, struct run *old, const struct perf_record
 		run->task.cgroup = old->task.cgroup;
 		run->clock = old->clock;
 		run->paused = old->paused;
+		run->gone = old->gone;
 		run->reported_ns = old->reported_ns - (s64)old->ran_ns;
 		run->explained_ns = excess(old->explained_ns, old->ran_ns);
 		old->explained_ns -= run->explained_ns;
@@ -218,9 +219,11 @@ void runs_read(struct runs *runs)
 
 	if (runs->enabled)
 		runs->unclaimed_ns += grown_ns;
-	map_for_each(entry, &runs->living)
-		if (read_run(runs, entry->value, 0, most_ns))
-			end_run(runs, entry->value);
+	map_for_each(entry, &runs->living) {
+		struct run *run = entry->value;
+
+		run->gone = run->gone || read_run(runs, run, 0, most_ns);
+	}
 }
 
 void runs_enable(struct runs *runs, bool enable)
@@ -238,27 +241,52 @@ static u64 room_of(const struct run *run, u64 now)
 	return excess(run->exits < run->threads ? now : run->exit_ns, run->read_ns) * run->threads;
 }
 
-static void take_reports(struct runs *runs, struct run *run)
+static bool has_reports(const struct run *run)
 {
-	if (run->complete || run->paused || run->reported_ns < 0)
-		return;
-	add_time(runs, run, excess(run->reported_ns, run->ran_ns));
-	run->complete = run->reports >= run->threads;
+	return !run->complete && !run->paused && run->reported_ns >= 0;
 }
 
-void runs_complete(struct runs *runs)
+static u64 only_reported(const struct run *run)
+{
+	return has_reports(run) ? excess(run->reported_ns, run->ran_ns) : 0;
+}
+
+/*
+ * When the kernel swaps the clocks of related tasks, time that one has used on another CPU than
+ * its clock's can pass to the other. So reports get no more than is left of all the tasks' time.
+ */
+static void take_reports(struct runs *runs)
+{
+	u64 left_ns = excess(runs->spare_ns + runs->unclaimed_ns, runs->claimed_ns), total_ns = 0;
+	struct run *run;
+	double share;
+
+	SLIST_FOREACH(run, &runs->ended, link)
+		total_ns += only_reported(run);
+	share = MIN((double)left_ns / (double)MAX(total_ns, 1), 1);
+	SLIST_FOREACH(run, &runs->ended, link) {
+		add_time(runs, run, (u64)(share * (double)only_reported(run)));
+		run->complete |= has_reports(run) && run->reports >= run->threads;
+	}
+}
+
+void runs_complete(struct runs *runs, u64 traded_ns)
 {
 	double room_ns = 0, share;
 	u64 now = perf_now();
 	struct run *run;
 
+	map_for_each(entry, &runs->living)
+		if (((struct run *)entry->value)->gone)
+			end_run(runs, entry->value);
 	SLIST_FOREACH(run, &runs->ended, link)
-	{
-		take_reports(runs, run);
+		add_time(runs, run, excess(run->explained_ns, run->ran_ns + traded_ns));
+	take_reports(runs);
+	SLIST_FOREACH(run, &runs->ended, link)
 		room_ns += (double)room_of(run, now);
-	}
 	share = MIN((double)excess(runs->unclaimed_ns, runs->claimed_ns) / MAX(room_ns, 1), 1);
 	SLIST_FOREACH(run, &runs->ended, link)
-	add_time(runs, run, (u64)(share * (double)room_of(run, now)));
+		add_time(runs, run, (u64)(share * (double)room_of(run, now)));
+	runs->spare_ns = excess(runs->spare_ns + runs->unclaimed_ns, runs->claimed_ns);
 	runs->unclaimed_ns = runs->claimed_ns = 0;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/coverage/cpu_time.h"
+#include "daemon/perf/probes.h"
 #include "daemon/process/tasks.h"
 
 /* A process, until it ends or runs another program. */
@@ -16,6 +17,7 @@ struct run {
 	/* Its user's: what of @ran_ns has been accounted for, and how much of that by two causes.
 	 */
 	u64 explained_ns, excluded_ns, brief_ns;
+	u64 samples[PERF_MAX_PROBES]; /* of each probe, since they were last compared */
 
 	SLIST_ENTRY(run) link; /* once it has ended */
 
@@ -25,6 +27,7 @@ struct run {
 	u32 reports;	      /* PERF_RECORD_READ */
 	s64 reported_ns;      /* their sum, less the time of the process's earlier runs */
 	bool paused;	      /* they include time in which sampling was off */
+	bool gone;	      /* its process is, but its last records may be unread */
 	bool complete;	      /* @ran_ns is final */
 };
 
@@ -40,6 +43,7 @@ struct runs {
 	u64 clocks_ns;	  /* the last reading of @clocks */
 	u64 unclaimed_ns; /* by how much they and the runs have grown since runs_complete() */
 	u64 claimed_ns;
+	u64 spare_ns; /* what no run had claimed by then */
 };
 
 /* Takes the first two fields. Close even after a failure. */
@@ -52,14 +56,17 @@ struct run *runs_get(struct runs *runs, u32 pid);
 /* Takes a record of the side band before the tasks do, or a PERF_RECORD_READ. */
 void runs_follow(struct runs *runs, const struct perf_record *record);
 
-/* Reads all clocks, and moves the runs of processes that are gone to @ended. */
+/* Reads all clocks, and notes which processes are gone. */
 void runs_read(struct runs *runs);
 
 /* Calls runs_read(). */
 void runs_enable(struct runs *runs, bool enable);
 
-/* A round after runs_read(): gives each run in @ended its last moments. */
-void runs_complete(struct runs *runs);
+/*
+ * A round after runs_read(): moves their runs to @ended, and gives each run there its last
+ * moments. Each has used at least what is explained, but for @traded_ns.
+ */
+void runs_complete(struct runs *runs, u64 traded_ns);
 
 /* Empties @ended. */
 void runs_forget_ended(struct runs *runs);

@@ -62,15 +62,27 @@ void unseen_close(struct unseen *unseen)
 		image_unref(unseen->images[i]);
 }
 
+/* Each event of time does, if it has the measure's modes. */
+static bool has_rows(const struct unseen *unseen, const struct probe *probe)
+{
+	const struct event *measure = &unseen->measure->event;
+
+	return probe_counts_time(probe) && probe->event.kernel == measure->kernel &&
+	       probe->event.user == measure->user;
+}
+
 void unseen_note_sample(struct unseen *unseen, struct probe *probe, u32 pid)
 {
 	struct run *run;
 
 	probe->counts.samples++;
-	if (!unseen->active || probe != unseen->measure || !unseen->period_ns || !pid)
+	if (!unseen->active || !has_rows(unseen, probe) || !pid)
 		return;
 	run = runs_get(&unseen->runs, pid);
-	if (run)
+	if (!run)
+		return;
+	run->samples[probe - unseen->probes->items]++;
+	if (probe == unseen->measure)
 		run->explained_ns += unseen->period_ns;
 }
 
@@ -107,27 +119,25 @@ static void tally(struct unseen *unseen, enum unseen_cause cause, u64 ns)
 	pipeline_tally_unseen(unseen->pipeline, cause, ns, unseen->settled_ns);
 }
 
-/* Other events of time, with the measure's modes, have missed the same. */
 static void add_rows(struct unseen *unseen, struct task *task, enum unseen_cause cause, u64 ns)
 {
 	const struct frame frame = { unseen->images[cause != UNSEEN_KERNEL], 0 };
-	const struct event *measure = &unseen->measure->event;
 	struct sample row = { .task = task,
 			      .cpu = DB_MERGED,
 			      .frames = &frame,
 			      .nr_frames = 1,
 			      .end = unseen->runs.request->depth ? DB_END_ROOT : DB_END_FLAT };
-	u64 before = unseen->coverage.unseen_ns[cause];
 
 	for (size_t i = 0; i < unseen->probes->count; i++) {
 		struct probe *probe = &unseen->probes->items[i];
-		const struct event *event = &probe->event;
+		s64 *owed = &unseen->owed_ns[i][cause];
 
-		if (!probe_counts_time(probe) || event->kernel != measure->kernel ||
-		    event->user != measure->user)
+		if (!has_rows(unseen, probe))
 			continue;
+		*owed += (s64)ns;
 		row.counter = &probe->counter;
-		row.weight = (before + ns) / event->count - before / event->count;
+		row.weight = (u64)MAX(*owed, 0) / probe->event.count;
+		*owed -= (s64)(row.weight * probe->event.count);
 		if (row.weight)
 			pipeline_add_unseen(unseen->pipeline, &row);
 	}
@@ -181,6 +191,19 @@ static void store_excluded(struct unseen *unseen, struct run *run, u64 ns)
 		store(unseen, &run->task, UNSEEN_KERNEL, ns);
 }
 
+/* With a shorter period than the measure, an event misses less of brief tasks. */
+static void compare_events(struct unseen *unseen, struct run *run)
+{
+	u64 measured_ns = run->samples[unseen->measure - unseen->probes->items] * unseen->period_ns;
+
+	for (size_t i = 0; i < unseen->probes->count; i++) {
+		u64 sampled_ns =
+			TAKE_AND_SET(run->samples[i], 0) * unseen->probes->items[i].event.count;
+
+		unseen->owed_ns[i][UNSEEN_BRIEF] += (s64)measured_ns - (s64)sampled_ns;
+	}
+}
+
 /* A thread leaves at most one unfinished period on each CPU. One that lives may yet finish it. */
 static void explain(struct unseen *unseen, struct run *run, u64 ns, bool final)
 {
@@ -194,6 +217,8 @@ static void explain(struct unseen *unseen, struct run *run, u64 ns, bool final)
 
 	run->explained_ns += ns - (unfinished - brief);
 	run->brief_ns += brief;
+	if (brief)
+		compare_events(unseen, run);
 	store(unseen, &run->task, UNSEEN_BRIEF, brief);
 	store_excluded(unseen, run, excluded);
 	store(unseen, &run->task, UNSEEN_OTHER, ns - unfinished - excluded);
@@ -247,7 +272,7 @@ static double share_lost(struct unseen *unseen)
 
 	unseen->lost_ns += (lost - TAKE_AND_SET(unseen->lost, lost)) * unseen->period_ns;
 	SLIST_FOREACH(run, &unseen->runs.ended, link)
-	total += run->hidden ? 0 : unexplained(run);
+		total += run->hidden ? 0 : unexplained(run);
 	map_for_each(entry, &unseen->runs.living)
 		total += ((struct run *)entry->value)->hidden ? 0 : unexplained(entry->value);
 	return MIN((double)unseen->lost_ns / (double)MAX(total, 1), 1);
@@ -274,10 +299,10 @@ void unseen_settle(struct unseen *unseen, bool everything)
 	struct run *run;
 	double lost;
 
-	runs_complete(&unseen->runs);
+	runs_complete(&unseen->runs, unseen->cpus * unseen->period_ns);
 	lost = share_lost(unseen);
 	SLIST_FOREACH(run, &unseen->runs.ended, link)
-	settle_ended_run(unseen, run, lost);
+		settle_ended_run(unseen, run, lost);
 	runs_forget_ended(&unseen->runs);
 	map_for_each(entry, &unseen->runs.living)
 		settle_run(unseen, entry->value, lost, everything);

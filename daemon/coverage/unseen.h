@@ -19,8 +19,9 @@ struct unseen {
 	u64 due_ns;	/* the next */
 	u64 lost;	/* of the measure's losses, those that have been set against time */
 	u64 lost_ns;	/* what is left of them */
-	s64 carried_ns[NR_UNSEEN]; /* too little for a row */
-	struct image *images[2];   /* for the kernel, and for the other causes */
+	s64 carried_ns[NR_UNSEEN];		 /* too little for a row */
+	s64 owed_ns[PERF_MAX_PROBES][NR_UNSEEN]; /* what each probe's rows still lack */
+	struct image *images[2];		 /* for the kernel, and for the other causes */
 	struct task last_hidden;
 
 	/* When the events moved to whole CPUs: the tasks' clocks, and each probe's samples. */

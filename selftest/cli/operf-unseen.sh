@@ -91,6 +91,19 @@ check "kernel time is a row under the program that used it" mostly "^dd$KERNEL" 
 check "and not under one that ran in user space" mostly '^steady;in_long_task' '^steady;' 70
 check "time in short processes is not charged to their shell" between "$(count '^sh;')" 0 30
 
+rm -rf data
+nobody bin/operf -d data --events=TIMER:1000000,TASK_CLOCK:250000 short_tasks threads 400 0 2>summary
+fold event:TASK_CLOCK
+check "an event that reaches short tasks does not have them as a row too" \
+	mostly ';in_short_task' ";in_short_task|$NOT_SAMPLED" 65
+
+# On one CPU, which is not that of the tasks' clocks, the kernel swaps the events of parent and child.
+last_cpu=$(sed -n 's/^Cpus_allowed_list:.*[^0-9]//p' /proc/self/status)
+profile nobody "$@" taskset -c "$last_cpu" sh -c 'for round in 1 2 3 4 5 6 7 8; do
+	i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done; sleep 0.01; done'
+check "a process's time is not counted again under its relatives" \
+	between "$(count '^time;')" 0 25
+
 profile nobody "$@" sh -c "steady threads 0 1; exec $IN_KERNEL"
 check "kernel time after an exec is the new program's" mostly "^dd$KERNEL" '' 70
 
@@ -108,6 +121,11 @@ check "and so is the time of short tasks" between "$(unseen brief)" 150 900
 profile nobody --callgraph --events=TIMER:1000000 sh -c 'kill -STOP $PPID; steady threads 0 600; kill -CONT $PPID'
 check "lost samples are not counted again as unseen time" adds_up 600
 check "though most were lost" between "$(total lost.overflow)" 300 900
+
+LATE='kill -STOP $PPID; (sleep 1; kill -CONT $PPID) & exec'
+profile nobody --events=TIMER:1000000 sh -c "$LATE steady threads 0 100"
+check "a program that is gone before its samples are read is counted once" adds_up 105
+check "and under its name" never '^\[unnamed\]'
 
 for program in unreadable:'is not readable by you' setuid:'is set-user-ID'; do
 	name=${program%%:*}
