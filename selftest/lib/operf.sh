@@ -16,9 +16,10 @@ record() {
 }
 
 # named PATTERN [COMM]: the task has samples in user space, and nine in ten of them match.
+# Rows that end in "sampled]" are time without samples, and do not count.
 named() {
 	between "$(count "^${2-}.*$1")" 20 1000000 &&
-		mostly "^${2-}.*$1" "^${2-}.*([^]]|[^k]\])\$"
+		mostly "^${2-}.*$1" "^${2-}.*([^]]|[^kd]\]|[^e]d\]|[^l]ed\])\$"
 }
 
 # eventually COMMAND...: succeeds as soon as COMMAND does, within a minute or so.
