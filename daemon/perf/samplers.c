@@ -243,10 +243,9 @@ static int attach_again(struct samplers *samplers, const struct ids *pids, struc
 	return 0;
 }
 
-/* The new events start when the old ones have gone, so that no time is sampled twice. */
+/* While both run, a thread's first sample by a new event disowns those of its old ones. */
 int samplers_reopen(struct samplers *samplers, const struct ids *pids, struct error *error)
 {
-	bool enabled = TAKE_AND_SET(samplers->enabled, false);
 	u32 last_old = samplers->attachments;
 	int ret = pids ? attach_again(samplers, pids, error) : attach_cpus(samplers, error);
 
@@ -257,12 +256,9 @@ int samplers_reopen(struct samplers *samplers, const struct ids *pids, struct er
 		if ((sampler->attachment > last_old) == !!ret)
 			retire(samplers, sampler);
 	}
-	samplers->enabled = enabled;
-	if (ret) {
+	if (ret)
 		samplers->whole_cpus = false;
-		return ret;
-	}
-	return samplers_enable(samplers, enabled, error);
+	return ret;
 }
 
 int samplers_reopen_cpu(struct samplers *samplers, const struct cpu_rings *cpu, struct error *error)

@@ -43,8 +43,8 @@ int samplers_open(struct samplers *samplers, struct error *error);
 void samplers_close(struct samplers *samplers);
 
 /*
- * Replaces all events by new ones on the processes @pids or, with NULL, on whole CPUs. The side
- * band has no gap. After a failure the old events go on.
+ * Replaces all events by new ones on the processes @pids or, with NULL, on whole CPUs. Neither
+ * samples nor side band have a gap. After a failure the old events go on.
  */
 int samplers_reopen(struct samplers *samplers, const struct ids *pids, struct error *error);
 

@@ -168,6 +168,17 @@ static void increments_add_up(void)
 	oprofile_close(session);
 }
 
+/* Time that a virtual machine's timer missed is one stack, whereas a function has many. */
+static const struct oprofile_stack *commonest_sampled(const struct oprofile_profile *profile)
+{
+	const struct oprofile_stack *stack = oprofile_get_stack(profile, 0);
+
+	for (size_t i = 1; stack && stack->frame->function->code == OPROFILE_CODE_NOT_SAMPLED; i++)
+		stack = oprofile_get_stack(profile, i);
+	EXPECT(stack);
+	return stack;
+}
+
 static void stacks_have_lines(void)
 {
 	const struct oprofile_hot_spot *spot;
@@ -180,10 +191,11 @@ static void stacks_have_lines(void)
 	spend(wanted, 100);
 	EXPECT(!oprofile_stop(session) && !oprofile_read(session, &profile));
 	oprofile_close(session);
-	frame = oprofile_get_stack(profile, 0)->frame;
+	stack = commonest_sampled(profile);
+	frame = stack->frame;
 	EXPECT(!strcmp(frame->function->name, "wanted") && frame->function->named);
 	EXPECT(frame->file && strstr(frame->file, "embedder.c") && frame->line > 30);
-	EXPECT(frame->caller && !oprofile_get_stack(profile, 0)->truncated);
+	EXPECT(frame->caller && !stack->truncated);
 	for (size_t i = 0; (spot = oprofile_get_hot_spot(profile, i)); i++)
 		in_callers += strcmp(spot->function->name, "main") ? 0 : spot->total;
 	spot = oprofile_get_hot_spot(profile, 0);

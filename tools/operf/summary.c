@@ -109,7 +109,7 @@ static void print_next_step(FILE *out, const struct summary *summary)
 		fputs("run operf as root", out);
 	} else if (coverage->unseen_ns[UNSEEN_KERNEL] > coverage->ran_ns / 2) {
 		fputs("the time went to the kernel, so run operf as root", out);
-	} else if (is_notable(coverage, coverage->unseen_ns[UNSEEN_BRIEF])) {
+	} else if (coverage->unseen_ns[UNSEEN_BRIEF] > coverage->ran_ns / 2) {
 		fprintf(out, "each task ended before its first sample, so %s",
 			summary->chose_events ? "lower the count" : "raise --frequency");
 	} else {
