@@ -55,6 +55,8 @@ check "a process sees its own hot function while it runs" sees_itself ./self
 if [ "$(id -u)" -eq 0 ] && [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ]; then
 	cp "$BUILD/lib/liboprofile.so.1" . && chmod 755 .
 	check "it needs no root" sees_itself nobody env LD_LIBRARY_PATH=. ./self
+	cp "$BUILD/programs/nursery" .
+	check "a user's threads that start during a pause or a resume follow it" nobody env LD_LIBRARY_PATH=. ./nursery
 else
 	skip "it needs no root" "it takes root, and perf_event_paranoid of 2 at most, to try another user"
 fi
