@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The fuzzers' entry points, and what they share. doc/internals/fuzzing.md gives the form of each input. */
+/*
+ * The fuzzers' entry points, and what they share. doc/internals/fuzzing.md gives the form of each
+ * input.
+ */
 #pragma once
 
 #include <string.h>

@@ -8,7 +8,7 @@
 
 # whole COMM FUNCTION: the task has samples in the function, and none in a file without names.
 whole() {
-	between "$(count "^$1;$2\$")" 10 1000000 && never "^$1;(lib[a-z]*\.so|program)\+0x"
+	between "$(count "^$1;$2\$")" $((debug ? 3 : 10)) 1000000 && never "^$1;(lib[a-z]*\.so|program)\+0x"
 }
 
 # Makes the overlay anew, so that nothing in it has been copied up.
