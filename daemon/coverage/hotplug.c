@@ -4,6 +4,10 @@
 
 #include "daemon/messages.h"
 
+/* Rounds can come every few milliseconds, and looking in each would cost a tenth of the recorder's
+ * time. */
+#define LOOK_INTERVAL_NS (90 * NSEC_PER_MSEC)
+
 void hotplug_init(struct hotplug *hotplug)
 {
 	hotplug->changes = proc_device_changes();
@@ -66,9 +70,13 @@ static void cover_tasks(struct samplers *samplers, struct family *family)
 
 bool hotplug_follow(struct hotplug *hotplug, struct samplers *samplers, struct family *family)
 {
-	u64 changes = proc_device_changes();
+	u64 now = clock_ns(CLOCK_MONOTONIC), changes;
 	size_t added;
 
+	if (samplers->request.nr_pids && now < hotplug->look_ns)
+		return false;
+	hotplug->look_ns = now + LOOK_INTERVAL_NS;
+	changes = proc_device_changes();
 	if (TAKE_AND_SET(hotplug->changes, changes) == changes)
 		return false;
 	added = add_new_cpus(samplers->buffers);

@@ -7,6 +7,7 @@
 
 struct hotplug {
 	u64 changes; /* proc_device_changes() when the CPUs were last checked */
+	u64 look_ns; /* when they next are, unless the whole system is sampled */
 };
 
 /* Before the CPUs are first listed. */
