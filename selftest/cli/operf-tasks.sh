@@ -71,7 +71,7 @@ wait $subject
 
 record --callgraph sh -c 'kill -STOP $PPID; lives plain 1000; kill -CONT $PPID'
 check "samples that overflow the ring are counted" between "$(total lost.overflow)" 1 10000000
-check "in the last line too" grep -q "^operf: $(total stored) samples.*, [1-9][0-9]* lost" summary
+check "in the last line too" grep -q "^operf: $(total stored) sample.*, [1-9][0-9]* lost" summary
 record --frequency=100000 fixed-work timed 0.02
 check "what a machine loses at a rate too high for it is not blamed on the ring" \
 	equal "$(($(total stored) > 0)) $(total lost.overflow)" "1 0"

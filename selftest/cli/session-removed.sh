@@ -23,7 +23,7 @@ profile() {
 		sh -c ". ./steps; work; await is_stored; $1" 2>summary
 	status=$?
 	cat summary
-	stored=$(sed -n 's/^operf: \([0-9]*\) samples.*/\1/p' summary)
+	stored=$(sed -n 's/^operf: \([0-9]*\) sample.*/\1/p' summary)
 	lost=$(sed -n 's/^operf: .* \([0-9]*\) lost.*/\1/p' summary)
 	return $status
 }
