@@ -4,13 +4,10 @@
 
 #include "daemon/perf/access.h"
 #include "daemon/perf/clocks.h"
-#include "libutil/file.h"
 
 /* A task's end leaves half a period unsampled, on average. That may be a hundredth of the time. */
 #define DEBT_PER_EXIT 50
 #define MAX_DEBT (8 * DEBT_PER_EXIT)
-
-#define MAX_STATUS_BYTES (1 << 20)
 
 /* Where each event is a sample, a task's own events miss nothing. */
 static bool samples_every_event(const struct perf_request *request)
@@ -85,26 +82,13 @@ int family_list(const struct family *family, struct ids *pids)
 	return 0;
 }
 
-static u32 parent_of(u32 pid)
-{
-	AUTO_FREE char *text = NULL;
-	const char *field;
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%u/status", pid);
-	if (read_file(AT_FDCWD, path, MAX_STATUS_BYTES, &text, NULL))
-		return 0;
-	field = strstr(text, "\nPPid:");
-	return field ? strtoul(field + strlen("\nPPid:"), NULL, 10) : 0;
-}
-
 /* /proc gives a start in whole clock ticks. */
 static bool is_missed_child(const struct family *family, u32 pid)
 {
 	struct proc_status status;
 
 	return pid != (u32)getpid() && !tasks_find_process(family->tasks, pid) &&
-	       tasks_find_process(family->tasks, parent_of(pid)) &&
+	       tasks_find_process(family->tasks, proc_read_parent(pid)) &&
 	       !proc_read_status(pid, pid, &status) &&
 	       status.start_ns + NSEC_PER_SEC / sysconf(_SC_CLK_TCK) > family->began_ns;
 }

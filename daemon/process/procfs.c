@@ -215,13 +215,23 @@ static void free_maps_request(void *argument)
 	free(argument);
 }
 
-static u32 process_of(u32 tid)
+static u32 read_status_number(u32 tid, const char *label, u32 otherwise)
 {
 	AUTO_FREE char *status = NULL;
 
 	if (read_task_file(tid, tid, "status", &status))
-		return tid;
-	return status_number(status, "\nTgid:", 0, tid);
+		return otherwise;
+	return status_number(status, label, 0, otherwise);
+}
+
+u32 proc_read_parent(u32 pid)
+{
+	return read_status_number(pid, "\nPPid:", 0);
+}
+
+static u32 process_of(u32 tid)
+{
+	return read_status_number(tid, "\nTgid:", tid);
 }
 
 /* /proc/TID is not listed, but is there for every thread. */

@@ -34,6 +34,7 @@ struct proc_status {
 };
 
 int proc_read_status(u32 pid, u32 tid, struct proc_status *status);
+u32 proc_read_parent(u32 pid); /* 0 if the process is gone */
 int proc_read_comm(u32 pid, u32 tid, char comm[COMM_SIZE]);
 
 /*
