@@ -200,8 +200,9 @@ static struct source_file *look_for(struct source_search *search, const char *na
 	return file;
 }
 
-const struct source_file *source_file_named(struct source_search *search, const char *name,
-					    const char *image_path)
+/* Makes none of the checks of source_file_of(). */
+static const struct source_file *source_file_named(struct source_search *search, const char *name,
+						   const char *image_path)
 {
 	struct map_entry *entry = map_intern(&search->by_name, name, strlen(name));
 

@@ -34,9 +34,6 @@ const struct source_file *source_file_find(struct source_search *search,
 const struct source_file *source_file_of(struct source_search *search, const char *name,
 					 const struct profile_symbol *symbol);
 
-/* The same without the checks. */
-const struct source_file *source_file_named(struct source_search *search, const char *name,
-					    const char *image_path);
 void source_search_clear(struct source_search *search);
 
 /* Whether it was written after the binary that holds @place, so that its lines may have moved. */
